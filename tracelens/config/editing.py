@@ -1,0 +1,46 @@
+"""Changing `tracelens.toml` from the screen, keeping its comments and layout."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import tomlkit
+
+from tracelens.config.file import load_config, toml_text
+from tracelens.errors import TracelensError
+
+
+def toggle_tool(path: Path, kind: Literal["fallback", "silent"], tool: str) -> bool:
+    """Add a tool to a list of `[tools]`, or take it out. Says whether it is now listed."""
+    with _editing(path) as document:
+        listed = document.setdefault("tools", tomlkit.table()).setdefault(kind, tomlkit.array())
+        if tool in listed:
+            listed.remove(tool)
+            return False
+        listed.append(tool)
+        return True
+
+
+def add_criterion(path: Path, name: str, question: str) -> None:
+    with _editing(path) as document:
+        criteria = document.setdefault("criterion", tomlkit.aot())
+        if same := [criterion for criterion in criteria if criterion["name"] == name]:
+            same[0]["question"] = question
+        else:
+            criteria.append({"name": name, "question": question})
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[Any]:
+    if path.exists():
+        load_config(path)  # A file with a mistake is left for its owner to mend.
+    document = tomlkit.parse(toml_text(path) if path.exists() else "")
+    yield document
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.new")
+    try:
+        draft.write_bytes(tomlkit.dumps(document).encode(errors="replace"))
+        draft.replace(target)
+    except OSError as error:
+        raise TracelensError(f"{path} cannot be written: {error.strerror}") from None

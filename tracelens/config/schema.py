@@ -1,0 +1,70 @@
+"""The tables of `tracelens.toml`."""
+
+from dataclasses import dataclass
+
+from tracelens.config.checks import Check
+from tracelens.config.flags import Flags, Tools
+from tracelens.config.judge import JudgeSettings
+from tracelens.model.validation import Strict
+
+
+@dataclass(frozen=True)
+class Outcome(Strict):
+    pass_at: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.pass_at <= 1:
+            raise ValueError("pass_at must be above 0 and at most 1")
+
+
+@dataclass(frozen=True)
+class Criterion(Strict):
+    name: str
+    question: str = ""
+    ignore: str = ""
+    """What a judge should leave out of account."""
+    answer_only: bool = False
+    """A judge sees the request and the final answer, and no calls."""
+    show_expected: bool = False
+
+
+@dataclass(frozen=True)
+class Calibration(Strict):
+    good_enough: float = 0.80
+    """What the lower bounds of TPR and TNR must both reach."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.good_enough < 1:
+            raise ValueError("good_enough must be between 0 and 1")
+
+
+@dataclass(frozen=True)
+class Guardrail(Strict):
+    metric: str
+    max_increase: float | None = None
+    max_decrease: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_increase is None and self.max_decrease is None:
+            raise ValueError("a guardrail needs max_increase or max_decrease")
+
+
+@dataclass(frozen=True)
+class Config(Strict):
+    tools: Tools = Tools()
+    flags: Flags = Flags()
+    outcome: Outcome = Outcome()
+    calibration: Calibration = Calibration()
+    judge: JudgeSettings = JudgeSettings()
+    criterion: tuple[Criterion, ...] = ()
+    check: tuple[Check, ...] = ()
+    guardrail: tuple[Guardrail, ...] = ()
+
+    def __post_init__(self) -> None:
+        for table, entries in (("criterion", self.criterion), ("check", self.check)):
+            names = [entry.name for entry in entries]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"two [[{table}]] tables are named {twice[0]}")
+
+    def criterion_named(self, name: str) -> Criterion:
+        return next((c for c in self.criterion if c.name == name), Criterion(name))

@@ -1,0 +1,18 @@
+"""The one exception that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class TracelensError(Exception):
+    """A mistake in the input or the surroundings, with a message that names the cause."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence naming the nearest valid word, or a few valid ones when none is near."""
+    choices = sorted(known)
+    if near := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {near[0]}?"
+    if not choices:
+        return ""
+    return f"Choose from {', '.join(choices[:16])}{', …' if len(choices) > 16 else '.'}"

@@ -1,0 +1,72 @@
+"""Chat transcripts: the run record, API requests and responses, and bare message lists."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import FileFormat, RecordFormat
+from tracelens.formats.content import content_text
+from tracelens.formats.dialects import is_message, read_messages
+from tracelens.formats.run_record import run_of
+from tracelens.formats.source import Source
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Run
+
+_RUN_KEYS = ("id", "run_id", "task", "task_id", "passed", "reward", "error")
+
+
+class Chat(RecordFormat):
+    """Its runs take the name of their dialect as their format."""
+
+    name = "chat"
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        crashed_at_once = record.get("messages") == [] and any(k in record for k in _RUN_KEYS)
+        return bool(_sent(record) or _received(record)) or crashed_at_once
+
+    def read(self, part: dict[str, Any], source: Source) -> Run:
+        transcript = Transcript()
+        system = part.get("system")
+        transcript.say("system", content_text(system))
+        messages = _sent(part) + _received(part)
+        dialect = read_messages(messages, transcript)
+        run = run_of(part, [system, *messages] if system else messages, transcript, source)
+        run.format = "anthropic" if system or "anthropic_version" in part else dialect
+        run.metadata.pop("content", None)
+        return run
+
+
+class MessageList(FileFormat):
+    """A file that is one conversation: an array of messages, or a message a line."""
+
+    name = "messages"
+
+    def matches(self, source: Source) -> bool:
+        head = source.head
+        return (
+            2 * sum(map(is_message, head)) > len(head)
+            and not any("messages" in record for record in head)
+            and not all(map(_received, head))
+        )
+
+    def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
+        messages = list(source.objects())
+        run = Chat().read({"messages": messages}, source)
+        run.record = messages
+        yield None, run
+
+
+def _sent(record: dict[str, Any]) -> list[dict[str, Any]]:
+    for key in ("messages", "transcript", "trajectory"):
+        if isinstance(messages := record.get(key), list) and any(map(is_message, messages)):
+            return values.objects(messages)
+    return []
+
+
+def _received(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """The reply in an OpenAI or Anthropic response."""
+    if choices := record.get("choices"):
+        return values.objects([choice.get("message") for choice in values.objects(choices)])[:1]
+    if "stop_reason" in record and record.get("role") == "assistant":
+        return [{key: record.get(key) for key in ("role", "content", "stop_reason")}]
+    return []

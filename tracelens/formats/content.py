@@ -1,0 +1,45 @@
+"""Message content as text, whichever way a provider wraps it."""
+
+from typing import Any
+
+from tracelens.formats.values import dig, first_of, mapping
+from tracelens.text.blobs import placeholder
+from tracelens.text.jsonio import as_text
+
+_TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "refusal"}
+_BLOB_PARTS = {
+    *("image", "image_url", "input_image", "audio", "input_audio", "video"),
+    *("file", "input_file", "document"),
+}
+_BLOB_KEYS = ("source", "data", "file_data", "file_id", "file_url", "base64")
+
+
+def content_text(content: Any) -> str | None:
+    """Text parts joined and blobs named; any other JSON value as JSON. None stays None."""
+    if content is None or isinstance(content, str):
+        return content
+    parts = content if isinstance(content, list) else [content]
+    if any(map(is_part, parts)):
+        return "\n".join(part_text(part) if is_part(part) else as_text(part) for part in parts)
+    return as_text(content)
+
+
+def is_part(value: Any) -> bool:
+    """Tools return rows such as `{"type": "file", "name": …}`, so the type alone is not enough."""
+    kind = value.get("type") if isinstance(value, dict) else None
+    if not isinstance(kind, str):
+        return False
+    if kind in _TEXT_PARTS:
+        return "text" in value or "refusal" in value
+    return kind in _BLOB_PARTS and any(key in value for key in (kind, "image_url", *_BLOB_KEYS))
+
+
+def part_text(part: dict[str, Any]) -> str:
+    kind = part["type"]
+    if kind in _TEXT_PARTS:
+        return as_text(first_of(part, "text", "refusal") or "")
+    inner = mapping(first_of(part, "source", kind)) or part
+    media = first_of(inner, "media_type", "mime_type", "mimeType")
+    return placeholder(
+        str(media or kind.removeprefix("input_").removesuffix("_url")), dig(inner, "data")
+    )

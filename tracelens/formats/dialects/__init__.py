@@ -1,0 +1,43 @@
+"""Message dialects. Each is a module with `NAME`, `claims(message)` and `read(messages, into)`.
+
+`claims` is true only of a message that no other dialect could have written. A list in which
+nothing is claimed is read as OpenAI chat.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from tracelens.formats.dialects import anthropic, openai_chat
+from tracelens.formats.transcript import Transcript
+
+
+class Dialect(Protocol):
+    NAME: str
+
+    def claims(self, message: dict[str, Any]) -> bool: ...
+
+    def read(self, messages: Sequence[dict[str, Any]], into: Transcript) -> None: ...
+
+
+DIALECTS: list[Dialect] = [openai_chat, anthropic]
+
+
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and (
+        openai_chat.is_message(value) or any(dialect.claims(value) for dialect in DIALECTS)
+    )
+
+
+def dialect_of(messages: Sequence[dict[str, Any]]) -> Dialect:
+    for message in messages:
+        for dialect in DIALECTS:
+            if dialect.claims(message):
+                return dialect
+    return openai_chat
+
+
+def read_messages(messages: Sequence[dict[str, Any]], into: Transcript) -> str:
+    """Read messages of any dialect, and say which it was."""
+    dialect = dialect_of(messages)
+    dialect.read(messages, into)
+    return dialect.NAME

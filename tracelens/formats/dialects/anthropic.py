@@ -1,0 +1,81 @@
+"""Anthropic Messages: content blocks, with results inside user messages."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.content import content_text, is_part, part_text
+from tracelens.formats.dialects.declared import declared
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Role
+
+NAME = "anthropic"
+
+
+def claims(message: dict[str, Any]) -> bool:
+    content = message.get("content")
+    return (
+        isinstance(content, list)
+        and "role" in message
+        and ("stop_reason" in message or any(map(_is_own_block, values.objects(content))))
+    )
+
+
+def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
+    default_agent = into.agent
+    for message in messages:
+        role: Role = "user"
+        if message.get("role") == "assistant":
+            role = "assistant"
+            into.agent = values.text(message.get("agent")) or default_agent
+            into.model = into.model or values.text(message.get("model"))
+            into.turn(values.usage(message.get("usage")))
+        elif message.get("role") == "system":
+            role = "system"
+        read_content(message.get("content"), role, into)
+
+
+def read_content(content: Any, role: Role, into: Transcript) -> None:
+    if not isinstance(content, list):
+        into.say(role, content_text(content))
+        return
+    blocks = [b if isinstance(b, dict) else {"type": "text", "text": b} for b in content]
+    for plain, group in groupby(blocks, is_part):
+        if plain:
+            parts = list(group)
+            # Citations chop one answer into many blocks, in mid-sentence.
+            joint = "" if any(part.get("citations") for part in parts) else "\n"
+            into.say(role, joint.join(map(part_text, parts)))
+        else:
+            for block in group:
+                _read_block(block, into)
+
+
+def _is_own_block(block: dict[str, Any]) -> bool:
+    return str(block.get("type")).endswith(("tool_use", "tool_result", "thinking"))
+
+
+def _read_block(block: dict[str, Any], into: Transcript) -> None:
+    kind = str(block.get("type"))
+    if kind.endswith("tool_use"):
+        call = into.call(block.get("name"), block.get("input"), block.get("id"))
+        facts = declared(block)
+        call.tier, call.declared = facts.get("tier"), facts.get("status")
+    elif kind.endswith("tool_result"):
+        content, facts = block.get("content", ""), declared(block)
+        if str(values.dig(content, "type")).endswith("_error"):
+            facts["status"] = "error"
+        into.result(content_text(_readable(content)), block.get("tool_use_id"), **facts)
+    elif kind.endswith("thinking"):
+        into.say("reasoning", values.text(block.get("thinking")) or "[redacted]")
+    else:
+        into.say("event", f"[{kind} block]")
+
+
+def _readable(content: Any) -> Any:
+    if isinstance(content, list):
+        return [_readable(item) for item in content]
+    if isinstance(content, dict):
+        return {key: value for key, value in content.items() if not key.startswith("encrypted_")}
+    return content

@@ -1,0 +1,68 @@
+"""OpenAI Chat Completions messages, with legacy function calls."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.content import content_text
+from tracelens.formats.dialects.declared import declared
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Role
+
+NAME = "openai-chat"
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "agent"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ipython"), "result"),
+}
+
+
+def is_message(value: dict[str, Any]) -> bool:
+    return isinstance(value.get("role"), str) and (
+        "content" in value or "tool_calls" in value or "function_call" in value
+    )
+
+
+def claims(message: dict[str, Any]) -> bool:
+    return "role" in message and bool(message.get("tool_calls") or message.get("function_call"))
+
+
+def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
+    default_agent = into.agent
+    for message in messages:
+        role = _ROLES.get(str(message.get("role")).lower(), "event")
+        content = content_text(message.get("content"))
+        if role == "result":
+            id = message.get("tool_call_id")
+            into.result(content, id, message.get("name"), **_result_facts(message))
+        elif role == "assistant":
+            into.agent = values.text(message.get("agent")) or default_agent
+            into.turn(values.usage(message["usage"]) if "usage" in message else None)
+            if reasoning := message.get("reasoning_content") or message.get("reasoning"):
+                into.say("reasoning", content_text(reasoning))
+            into.say(role, content or values.text(message.get("refusal")))
+            _read_calls(message, into, by_user=False)
+        else:
+            into.say(role, content)
+            if claims(message):
+                into.turn()
+                _read_calls(message, into, by_user=True)
+
+
+def _read_calls(message: dict[str, Any], into: Transcript, *, by_user: bool) -> None:
+    requests = values.objects(message.get("tool_calls") or [message.get("function_call")])
+    for request in requests:
+        function = values.mapping(request.get("function") or request.get("custom")) or request
+        arguments = values.first_of(function, "arguments", "input", "args")
+        call = into.call(function.get("name"), arguments, request.get("id"), by_user=by_user)
+        if facts := declared(request):
+            call.tier, call.declared = facts.get("tier"), facts.get("status")
+
+
+def _result_facts(message: dict[str, Any]) -> dict[str, Any]:
+    facts = declared(message)
+    if "seconds" in message:
+        facts["seconds"] = values.number(message["seconds"])
+    return facts

@@ -1,0 +1,1 @@
+"""Readers for what evaluation harnesses write."""

@@ -1,0 +1,40 @@
+"""Every format, in the order in which they are asked: envelopes before what they wrap."""
+
+from functools import cache
+
+from tracelens import plugins
+from tracelens.formats.base import Format
+
+_BUILT_IN = [
+    # Whole files
+    "harnesses.inspect:InspectArchive",
+    "assistants.claude_code:ClaudeCode",
+    "assistants.codex:Codex",
+    "spans:Spans",
+    "harnesses.openhands:OpenHandsEvents",
+    "harnesses.openhands:OpenHandsConversation",
+    "tables:GradeFile",
+    "chat:MessageList",
+    # Single records
+    "harnesses.inspect:InspectLog",
+    "harnesses.tau_bench:TauBench",
+    "harnesses.tau2_bench:Tau2Bench",
+    "harnesses.promptfoo:Promptfoo",
+    "harnesses.harbor:Atif",
+    "harnesses.harbor:HarborTrial",
+    "harnesses.terminal_bench:TerminalBench",
+    "harnesses.swe_agent:SweAgent",
+    "harnesses.mini_swe_agent:MiniSweAgent",
+    "harnesses.openhands:OpenHandsOutput",
+    "harnesses.swe_bench:SweBenchReport",
+    "sdks.responses:Responses",
+    "sdks.gemini:Gemini",
+    "sdks.langgraph:LangGraphState",
+    "chat:Chat",
+]
+
+
+@cache
+def formats() -> plugins.Plugins[Format]:
+    built_in = [f"tracelens.formats.{reference}" for reference in _BUILT_IN]
+    return plugins.load("tracelens.formats", built_in, Format)

@@ -1,0 +1,101 @@
+"""The fields of tracelens's own run record, which any chat envelope may carry."""
+
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.source import Source
+from tracelens.formats.transcript import Transcript
+from tracelens.model import HARNESS, OUTCOME, Grade, Run, parse_verdict
+from tracelens.model.run import digest_of
+from tracelens.text.jsonio import as_text
+
+_OWN_KEYS = {
+    *("id", "run_id", "task", "task_id", "trial", "experiment", "model", "world", "category"),
+    *("tags", "fingerprint", "expected", "abstained", "passed", "success", "reward", "score"),
+    *("grades", "usage", "seconds", "metrics", "error", "tools", "functions", "started"),
+    *("messages", "transcript", "trajectory", "system", "choices"),
+}
+
+
+def run_of(record: dict[str, Any], raw_transcript: Any, into: Transcript, source: Source) -> Run:
+    """The run that `into` holds, with the record's fields around it."""
+    get = record.get
+    id, task = values.first_of(record, "id", "run_id"), values.first_of(record, "task", "task_id")
+    trial, experiment, model = get("trial"), get("experiment"), get("model")
+    run = into.run(
+        digest_of(
+            raw_transcript, id=id, task=task, trial=trial, experiment=experiment, model=model
+        ),
+        id=values.text(id) or "",
+        task=values.text(task) or "",
+        trial=trial if isinstance(trial, int) else values.text(trial),
+        experiment=values.text(experiment) or "",
+        model=values.text(model),
+        world=values.text(get("world")),
+        category=values.text(get("category")),
+        started=values.moment(
+            values.first_of(record, "started", "timestamp", "created", "created_at")
+        ),
+        seconds=values.number(get("seconds")),
+        usage=values.usage(get("usage")),
+        error=values.text(values.dig(get("error"), "message") or get("error") or None),
+        metadata={key: value for key, value in record.items() if key not in _OWN_KEYS},
+        record=record,
+    )
+    if tags := get("tags"):
+        run.tags = _names(tags)
+    if fingerprint := values.mapping(get("fingerprint")):
+        run.fingerprint = {k: as_text(v) for k, v in fingerprint.items() if v is not None}
+    for name, value in values.mapping(get("metrics")).items():
+        if (
+            figure := float(value) if isinstance(value, bool) else values.number(value)
+        ) is not None:
+            run.metrics[name] = figure
+    if isinstance(tools := values.first_of(record, "tools", "functions"), list):
+        run.tools_on_offer = bool(tools)
+    if get("abstained") is not None:
+        run.abstained = parse_verdict(get("abstained")) == "pass"
+    _read_expected(get("expected"), run)
+    _read_grades(record, run, source)
+    return run
+
+
+def _names(value: Any) -> list[str]:
+    return [as_text(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _read_expected(expected: Any, run: Run) -> None:
+    if isinstance(expected, dict) and ("answer" in expected or "tools" in expected):
+        run.expected = expected.get("answer")
+        run.expected_tools = _names(expected.get("tools") or [])
+    else:
+        run.expected = expected
+
+
+def _read_grades(record: dict[str, Any], run: Run, source: Source) -> None:
+    for key in ("score", "reward"):
+        if (score := values.number(record.get(key))) is not None and 0 <= score <= 1:
+            run.reward = score
+        elif record.get(key) is not None:
+            run.metadata[key] = record[key]
+    if (passed := values.first_of(record, "passed", "success")) is not None:
+        if verdict := parse_verdict(passed):
+            run.grades.append(Grade(OUTCOME, verdict, HARNESS))
+        else:
+            source.warn(f"run {run.id}: passed is {as_text(passed)}, not true or false")
+    for grade in values.objects(record.get("grades")):
+        given = values.first_of(grade, "verdict", "passed")
+        verdict = "unknown" if given is None else parse_verdict(given)
+        if verdict is None:
+            source.warn(f"run {run.id}: the verdict {as_text(given)} is not pass, fail or unknown")
+            continue
+        weight = values.number(grade.get("weight"))
+        run.grades.append(
+            Grade(
+                values.text(grade.get("criterion")) or OUTCOME,
+                verdict,
+                values.text(values.first_of(grade, "grader", "judge")) or "recorded",
+                values.text(grade.get("reason")) or "",
+                1.0 if weight is None or weight < 0 else weight,
+            )
+        )

@@ -1,0 +1,181 @@
+"""One file as a reader sees it: its records, its neighbours, and a place for warnings."""
+
+import codecs
+import gzip
+import io
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+from tracelens.formats import records
+from tracelens.formats.base import Unreadable
+from tracelens.formats.records import Layout, Record, Warn
+from tracelens.model import Problem
+from tracelens.text.jsonio import decode
+
+MAX_UNPACKED = 2**30
+TOO_LARGE_UNPACKED = f"unpacks to more than the limit of {MAX_UNPACKED // 2**30} GB"
+
+_GZIP = b"\x1f\x8b"
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_HEAD_RECORDS = 20
+_HEAD_BYTES = 2**20
+
+
+def stamp_of(path: Path | str) -> str:
+    """Changes whenever the file or folder does; empty when there is none."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 - takes a string, and is asked of every file
+    except (OSError, ValueError):
+        return ""
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
+
+
+class Source:
+    def __init__(self, path: Path, opened: Path | None = None, pass_at: float = 1.0) -> None:
+        self.path = path
+        self.opened = opened or path
+        """What the user named: this file, or a folder above it."""
+        self.pass_at = pass_at
+        self.problems: list[Problem] = []
+        self.notes: dict[str, int] = {}
+        """What was passed over, and how often."""
+        self.consulted: dict[str, str] = {}
+        """Other files that were looked for, with their stamps: a change there is a change here."""
+        self.absorbed: set[str] = set()
+        self.memo: dict[Any, Any] = {}
+        """Room for a reader to keep what it would otherwise work out for each run."""
+
+    @cached_property
+    def root(self) -> Path:
+        """The folder that references may not leave."""
+        return self.opened if self.opened.is_dir() else self.opened.parent
+
+    @cached_property
+    def magic(self) -> bytes:
+        """The first bytes of the file as it is on disk."""
+        with self.path.open("rb") as file:
+            return file.read(64)
+
+    @property
+    def packed(self) -> bool:
+        """Whether offsets are those of an unpacked copy."""
+        return self.magic.startswith((_GZIP, *_UTF16))
+
+    def open(self) -> BinaryIO:
+        """The content as UTF-8 bytes."""
+        path = Path(_unpacked(self.path, stamp_of(self.path)).name) if self.packed else self.path
+        return path.open("rb", buffering=2**16)
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        with self.open() as file:
+            return records.layout_of(file)
+
+    @cached_property
+    def head(self) -> list[dict[str, Any]]:
+        """The objects among the first few records, to recognise a format by."""
+        return [record.value for record in self._first[0] if isinstance(record.value, dict)]
+
+    def records(self, start: int = 0, stop: int | None = None) -> Iterator[Record]:
+        """Every record, with a warning for each bad one. Only JSON Lines can be read in part."""
+        first, whole = self._first if not start and stop is None else ([], False)
+        return iter(first) if whole else self._read(self.warn, start, stop)
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        return (record.value for record in self.records() if isinstance(record.value, dict))
+
+    def bytes_at(self, start: int, end: int) -> bytes:
+        with self.open() as file:
+            file.seek(start)
+            return file.read(end - start)
+
+    def value_at(self, start: int, end: int) -> Any:
+        """A record again. The last is kept, since one large record often holds many runs."""
+        if self.memo.get("range") != (start, end):
+            self.memo.update(value=decode(self.bytes_at(start, end)), range=(start, end))
+        return self.memo["value"]
+
+    def neighbour(self, reference: str | Path) -> "Source | None":
+        """Another file, named relative to this one's folder, if it is inside the opened folder."""
+        path = self._inside(reference)
+        if path is None or not path.is_file():
+            return None
+        other = Source(path, self.opened, self.pass_at)
+        other.problems, other.notes = self.problems, self.notes
+        other.consulted, other.absorbed = self.consulted, self.absorbed
+        return other
+
+    def neighbours(self, folder: str | Path, pattern: str) -> "list[Source]":
+        """The files that match a glob in one folder, by name."""
+        path = self._inside(folder)
+        found = map(self.neighbour, sorted(path.glob(pattern)) if path else [])
+        return [source for source in found if source]
+
+    def absorb(self, other: "Source") -> None:
+        """Declare another file part of this one's runs, or a copy, so that it is not listed."""
+        if other.path != self.path:
+            self.absorbed.add(str(other.path))
+
+    def warn(self, cause: str, line: int | None = None) -> None:
+        self.problems.append(Problem(str(self.path), cause, line))
+
+    def pass_over(self, what: str) -> None:
+        """Count something that is rightly left out, such as `record of type progress`."""
+        self.notes[what] = self.notes.get(what, 0) + 1
+
+    def _inside(self, reference: str | Path) -> Path | None:
+        if "\0" in str(reference):
+            return None
+        path = Path(os.path.normpath(self.path.parent / reference))
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root)):
+            return None
+        self.consulted[str(path)] = stamp_of(path)
+        return path if self.consulted[str(path)] else None
+
+    @cached_property
+    def _first(self) -> tuple[list[Record], bool]:
+        """The first records, and whether they are the whole file without a fault."""
+        first: list[Record] = []
+        faults: list[str] = []
+        stop = 16 * _HEAD_BYTES
+        reader = self._read(lambda cause, _: faults.append(cause), 0, stop)
+        for record in islice(reader, _HEAD_RECORDS):
+            first.append(record)
+            if record.end > _HEAD_BYTES and (len(first) > 1 or record.end >= stop):
+                break
+        with self.open() as file:
+            file.seek(first[-1].end if first else 0)
+            rest = file.read(64)
+        return first, not faults and len(rest) < 64 and not rest.strip(b" \t\r\n]")
+
+    def _read(self, warn: Warn, start: int, stop: int | None) -> Iterator[Record]:
+        with self.open() as file:
+            if self.layout == "lines":
+                yield from records.lines(file, warn, start, stop)
+            elif self.layout:
+                yield from records.documents(file, warn, in_array=self.layout == "array")
+
+
+@lru_cache(maxsize=8)
+def _unpacked(path: Path, stamp: str) -> IO[bytes]:
+    """A temporary UTF-8 copy, which unlike gzip and UTF-16 can be read at any offset."""
+    copy = tempfile.NamedTemporaryFile(prefix="tracelens-")  # noqa: SIM115 - lives in the cache
+    with path.open("rb") as raw:
+        file: Any = gzip.open(raw) if raw.peek(2).startswith(_GZIP) else raw  # noqa: SIM115
+        try:
+            if wide := file.peek(2).startswith(_UTF16):
+                file = io.TextIOWrapper(file, "utf-16", "surrogatepass", newline="")
+            while chunk := file.read(2**20):
+                copy.write(chunk.encode(errors="backslashreplace") if wide else chunk)
+                if copy.tell() > MAX_UNPACKED:
+                    raise Unreadable(TOO_LARGE_UNPACKED)
+        except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+            raise Unreadable(f"cut off or damaged: {error}") from None
+    copy.flush()
+    return copy

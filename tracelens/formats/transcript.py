@@ -1,0 +1,192 @@
+"""Building a run's steps. This is the one place where results are paired with calls."""
+
+import ast
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from tracelens.model import Call, Message, Role, Run, Status, Step, Usage
+from tracelens.model.shell import command_of
+from tracelens.text.blobs import without_blobs
+from tracelens.text.jsonio import as_text, decode, embedded
+
+
+class Transcript:
+    """Readers report what happened in order: `turn`, `say`, `call` and `result`."""
+
+    def __init__(self, agent: str | None = None) -> None:
+        self.agent = agent
+        """Who acts in the steps that follow."""
+        self.steps: list[Step] = []
+        self.usage = Usage()
+        self.agent_tokens: dict[str, int] = {}
+        self.model: str | None = None
+        """The model that the messages name, for envelopes that do not."""
+        self._turn = 0
+        self._spent: list[tuple[int, int, int]] = []
+        self._waiting: dict[str | None, list[Call]] = {}
+        self._latest: list[Call] = []
+        self._early: dict[str, tuple[Message, dict[str, Any]]] = {}
+        self._nested: dict[Call, list[Step]] = {}
+
+    def turn(self, usage: Usage | None = None) -> None:
+        """Begin one reply of the model, with what it cost."""
+        self._turn += 1
+        if usage:
+            self.spend(usage)
+            if usage.tokens is not None:
+                self._spent.append((len(self.steps), self._turn, usage.tokens))
+
+    def spend(self, usage: Usage) -> None:
+        """Count usage that belongs to no one reply."""
+        self.usage += usage
+        if self.agent and usage.tokens is not None:
+            self.agent_tokens[self.agent] = self.agent_tokens.get(self.agent, 0) + usage.tokens
+
+    def say(self, role: Role, text: str | None) -> None:
+        if text and not text.isspace():
+            agent = self.agent if role in ("assistant", "reasoning") else None
+            self.steps.append(Message(role, without_blobs(text), agent))
+
+    def call(self, tool: Any, arguments: Any, id: Any = None, *, by_user: bool = False) -> Call:
+        """Request a call. A reader may set more on it, such as its `tier` or `command`."""
+        name = str(tool or "(unnamed)")
+        call = Call(name, _decoded(arguments), _id(id), self._turn, None if by_user else self.agent)
+        call.command, call.by_user = command_of(name, call.arguments), by_user
+        self.steps.append(call)
+        self._waiting.setdefault(call.id, []).append(call)
+        if self._latest and self._latest[0].turn != self._turn:
+            self._latest = []
+        self._latest.append(call)
+        return call
+
+    def result(
+        self, text: str | None, id: Any = None, tool: Any = None, **facts: Any
+    ) -> Call | None:
+        """Give a result to the call that it answers, with `facts` as for `answer`.
+
+        One that answers no call is kept as a step of its own: a wrong pairing is worse than none.
+        """
+        key = _id(id)
+        if call := self._asker(key, str(tool) if tool else None):
+            self.answer(call, text, **facts)
+            return call
+        orphan = Message("result", without_blobs(text or ""), self.agent)
+        self.steps.append(orphan)
+        if key and key not in self._waiting:
+            self._early[key] = (orphan, facts)
+        return None
+
+    def answer(
+        self,
+        call: Call,
+        text: str | None,
+        *,
+        status: Status | None = None,
+        tier: str | None = None,
+        seconds: float | None = None,
+        exit_code: int | None = None,
+        output: str | None = None,
+    ) -> None:
+        """Answer a call that is known for certain. `text` is None if it was not recorded.
+
+        Give a `status` only where the source's word should beat a look at the text: a success
+        flag that is also set on empty results and tracebacks is no such word.
+        """
+        call.answered, call.result = True, text and without_blobs(text)
+        call.declared, call.tier = status or call.declared, tier or call.tier
+        call.seconds, call.exit_code, call.output = seconds, exit_code, output
+
+    def nest(self, call: Call | None, child: "Transcript") -> None:
+        """Put a sub-agent's steps under the call that started it, or here if none is known."""
+        steps = child.finished()
+        for step in steps:
+            step.depth += 1
+            step.agent = step.agent or child.agent
+        if call:
+            self._nested.setdefault(call, []).extend(steps)
+        else:
+            self.steps += [Message("event", f"Sub-agent {child.agent or ''}".strip()), *steps]
+        self.usage += child.usage
+        for agent, tokens in child.agent_tokens.items():
+            self.agent_tokens[agent] = self.agent_tokens.get(agent, 0) + tokens
+
+    def finished(self) -> list[Step]:
+        self._share_tokens()
+        placed = self._place_early_results()
+        if not placed and not self._nested:
+            return self.steps
+        steps: list[Step] = []
+        for step in self.steps:
+            if step not in placed:
+                steps += [step, *self._nested.get(step, ())] if isinstance(step, Call) else [step]
+        return steps
+
+    def run(self, digest: str, **facts: Any) -> Run:
+        """The finished run. Usage that the envelope does not give is the sum of the turns'."""
+        steps = self.finished()
+        calls = [step for step in steps if isinstance(step, Call)]
+        run = Run(digest=digest, steps=steps, calls=calls, agent_tokens=self.agent_tokens, **facts)
+        if run.usage.tokens is None:
+            cost = self.usage.cost if run.usage.cost is None else run.usage.cost
+            run.usage, run.usage.cost = self.usage, cost
+        run.model = run.model or self.model
+        return run
+
+    def _asker(self, id: str | None, tool: str | None) -> Call | None:
+        def named(call: Call) -> bool:
+            return tool is None or call.tool.rpartition(".")[2] == tool.rpartition(".")[2]
+
+        if id is None:
+            # With neither id nor name, nothing but nearness links a result to a call.
+            latest = next((c for c in self._latest if not c.answered and named(c)), None)
+            return latest or (self._nearest(None, named) if tool else None)
+        if id in self._waiting:
+            return (tool and self._nearest(id, named)) or self._nearest(id, None)
+        return next((c for c in self._latest if not (c.answered or c.id) and named(c)), None)
+
+    def _nearest(self, id: str | None, fits: Callable[[Call], bool] | None) -> Call | None:
+        """The first fitting call with this id in the nearest turn that has one unanswered."""
+        waiting = self._waiting.get(id, [])
+        while waiting and waiting[-1].answered:
+            waiting.pop()
+        found = None
+        for call in reversed(waiting):
+            if found and call.turn != found.turn:
+                break
+            if not call.answered and (fits is None or fits(call)):
+                found = call
+        return found
+
+    def _place_early_results(self) -> set[Step]:
+        """Pair results that were logged before their calls."""
+        placed: set[Step] = set()
+        for id, (orphan, facts) in self._early.items():
+            if (calls := self._waiting.get(id)) and not calls[0].answered:
+                self.answer(calls[0], orphan.text, **facts)
+                placed.add(orphan)
+        return placed
+
+    def _share_tokens(self) -> None:
+        ends = [start for start, _, _ in self._spent[1:]] + [len(self.steps)]
+        for (start, turn, tokens), end in zip(self._spent, ends, strict=False):
+            steps = [step for step in self.steps[start:end] if not step.depth]
+            calls: list[Step] = [s for s in steps if isinstance(s, Call) and s.turn == turn]
+            for step in (sharers := calls or steps[:1]):
+                step.tokens = tokens // len(sharers)
+
+
+def _id(value: Any) -> str | None:
+    return None if value is None or value == "" else str(value)
+
+
+def _decoded(arguments: Any) -> Any:
+    """Arguments come as an object, JSON text, JSON text twice over, a Python repr or free text."""
+    value = embedded({} if arguments is None else arguments)
+    if isinstance(value, str) and value.startswith("{'") and len(value) < 100_000:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return decode(as_text(ast.literal_eval(value)))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            pass
+    return value

@@ -1,0 +1,85 @@
+"""Taking values from records that nobody has validated: a wrong type is an absent value."""
+
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from tracelens.model import Usage
+from tracelens.text.jsonio import as_text
+
+_CACHED_APART = ("cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def first_of(record: dict[str, Any], *keys: str) -> Any:
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            return value
+    return None
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def text(value: Any) -> str | None:
+    return None if value is None or value == "" else as_text(value)
+
+
+def number(value: Any) -> float | None:
+    if value is None or isinstance(value, bool):
+        return None
+    try:
+        parsed = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return parsed if math.isfinite(parsed) else None
+
+
+def integer(value: Any) -> int | None:
+    parsed = number(value)
+    return None if parsed is None else int(parsed)
+
+
+def moment(value: Any) -> float | None:
+    """Seconds since 1970, from ISO text (UTC unless it says) or a count in any usual unit."""
+    if value is None:
+        return None
+    if (count := number(value)) is not None:
+        while count > 1e11:
+            count /= 1000
+        return count if count > 0 else None
+    try:
+        parsed = datetime.fromisoformat(value)
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def elapsed(start: Any, end: Any) -> float | None:
+    began, ended = moment(start), moment(end)
+    return None if began is None or ended is None or ended < began else ended - began
+
+
+def usage(value: Any) -> Usage:
+    """Token counts as OpenAI, Anthropic and those who follow them spell it."""
+    if not isinstance(value, dict):
+        return Usage()
+    taken = integer(first_of(value, "input_tokens", "prompt_tokens", "request_tokens"))
+    if taken is not None and "prompt_tokens" not in value:
+        taken += sum(integer(value[key]) or 0 for key in _CACHED_APART if key in value)
+    return Usage(
+        taken,
+        integer(first_of(value, "output_tokens", "completion_tokens", "response_tokens")),
+        number(first_of(value, "cost", "total_cost", "cost_usd")),
+        integer(value.get("total_tokens")),
+    )

@@ -1,0 +1,30 @@
+"""The records that every layer shares."""
+
+from tracelens.model.facts import Facts, Usage
+from tracelens.model.grade import HARNESS, OUTCOME, Grade, GradeRow, Verdict, parse_verdict
+from tracelens.model.label import Label
+from tracelens.model.problem import Problem
+from tracelens.model.run import Call, Finding, Message, Role, Run, Status, Step
+from tracelens.model.summary import Summary, Tally
+
+__all__ = [
+    "HARNESS",
+    "OUTCOME",
+    "Call",
+    "Facts",
+    "Finding",
+    "Grade",
+    "GradeRow",
+    "Label",
+    "Message",
+    "Problem",
+    "Role",
+    "Run",
+    "Status",
+    "Step",
+    "Summary",
+    "Tally",
+    "Usage",
+    "Verdict",
+    "parse_verdict",
+]

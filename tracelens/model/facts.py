@@ -1,0 +1,109 @@
+"""What is known about a run apart from its transcript."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Literal
+
+from tracelens.model.grade import OUTCOME, Grade, outcome_of, share_passing
+
+Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+
+
+@dataclass(slots=True)
+class Usage:
+    """Tokens and money. None means not recorded. `input_tokens` includes cached ones."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    total_tokens: int | None = None
+    """For sources that give no split."""
+
+    @property
+    def tokens(self) -> int | None:
+        if self.input_tokens is None and self.output_tokens is None:
+            return self.total_tokens
+        return (self.input_tokens or 0) + (self.output_tokens or 0)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            _sum(self.input_tokens, other.input_tokens),
+            _sum(self.output_tokens, other.output_tokens),
+            _sum(self.cost, other.cost),
+            _sum(self.total_tokens, other.total_tokens),
+        )
+
+
+@dataclass(slots=True, kw_only=True)
+class Facts:
+    digest: str
+    format: str = ""
+    id: str = ""
+    task: str = ""
+    trial: int | str | None = None
+    experiment: str = ""
+    model: str | None = None
+    world: str | None = None
+    category: str | None = None
+    tags: list[str] = field(default_factory=list)
+    fingerprint: dict[str, str] = field(default_factory=dict)
+    started: float | None = None
+    """Seconds since 1970."""
+    seconds: float | None = None
+    usage: Usage = field(default_factory=Usage)
+    reward: float | None = None
+    """The harness's own score, from 0 to 1."""
+    grades: list[Grade] = field(default_factory=list)
+    error: str | None = None
+    """The message of a crash."""
+    abstained: bool | None = None
+    expected_tools: list[str] = field(default_factory=list)
+    metrics: dict[str, float] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> Literal["pass", "fail"] | None:
+        verdict = outcome_of([grade for grade in self.grades if grade.origin == "recorded"])
+        return None if verdict == "unknown" else verdict
+
+    @property
+    def score(self) -> float | None:
+        if self.reward is not None:
+            return self.reward
+        others = [g for g in self.grades if g.origin == "recorded" and g.criterion != OUTCOME]
+        if (share := share_passing(others)) is not None:
+            return share
+        outcome = self.outcome
+        return None if outcome is None else float(outcome == "pass")
+
+    @property
+    def check_score(self) -> float | None:
+        """The weighted share of checks passed. An `unknown` check earns nothing."""
+        checks = [grade for grade in self.grades if grade.origin == "check"]
+        total = sum(grade.weight for grade in checks)
+        if not total or all(grade.verdict == "unknown" for grade in checks):
+            return None
+        return sum(grade.weight for grade in checks if grade.verdict == "pass") / total
+
+    @property
+    def tokens(self) -> int | None:
+        return self.usage.tokens
+
+    @property
+    def cost(self) -> float | None:
+        return self.usage.cost
+
+    @property
+    def split(self) -> Split:
+        return split_of(self.task)
+
+
+def split_of(task: str) -> Split:
+    """20/40/40 by a hash of the task. Changing this would leak test runs into prompts."""
+    bucket = int.from_bytes(sha256(task.encode(errors="surrogatepass")).digest()[:8]) % 100
+    return "train" if bucket < 20 else "dev" if bucket < 60 else "test"
+
+
+def _sum(first: Any, second: Any) -> Any:
+    return second if first is None else first if second is None else first + second

@@ -1,0 +1,80 @@
+"""Verdicts by harnesses, checks and judges, and how they add up to an outcome and a score."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["pass", "fail", "unknown"]
+
+OUTCOME = "outcome"
+HARNESS = "harness"
+
+_SPELLINGS: dict[str, Verdict] = {
+    **dict.fromkeys(("pass", "passed", "true", "1", "1.0", "yes", "y"), "pass"),
+    **dict.fromkeys(("fail", "failed", "false", "0", "0.0", "no", "n"), "fail"),
+    **dict.fromkeys(("unknown", "unsure"), "unknown"),
+}
+
+
+@dataclass(slots=True)
+class Grade:
+    criterion: str
+    verdict: Verdict
+    grader: str
+    reason: str = ""
+    weight: float = 1.0
+    origin: Literal["recorded", "check", "judge"] = "recorded"
+    """Only recorded grades bear on a run's outcome and score."""
+    calls: tuple[int, ...] = ()
+    """Positions of the calls that are the evidence."""
+
+
+@dataclass(slots=True)
+class GradeRow:
+    """A grade found apart from its run, to be joined to it."""
+
+    run_id: str
+    grade: Grade
+    experiment: str | None = None
+    line: int | None = None
+    digest: str | None = None
+    optional: bool = False
+    """From a report on a whole data set, which may well name runs that are not here."""
+
+
+def parse_verdict(value: object) -> Verdict | None:
+    return _SPELLINGS.get(str(value).strip().lower())
+
+
+def verdict_of_score(score: float, pass_at: float) -> Verdict:
+    return "pass" if score >= pass_at - 1e-6 else "fail"
+
+
+def agreed(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict that nobody disputes, else `unknown`."""
+    decided = set(verdicts) - {"unknown"}
+    return decided.pop() if len(decided) == 1 else "unknown"
+
+
+def by_criterion(grades: Iterable[Grade]) -> dict[str, Verdict]:
+    verdicts: dict[str, list[Verdict]] = {}
+    for grade in grades:
+        verdicts.setdefault(grade.criterion, []).append(grade.verdict)
+    return {criterion: agreed(given) for criterion, given in verdicts.items()}
+
+
+def outcome_of(recorded: list[Grade]) -> Verdict:
+    for grade in recorded:
+        if grade.criterion == OUTCOME and grade.grader == HARNESS:
+            return grade.verdict
+    verdicts = set(by_criterion(recorded).values())
+    return "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "unknown"
+
+
+def share_passing(grades: list[Grade]) -> float | None:
+    """The weighted share of criteria that pass; undecided ones count on neither side."""
+    weights = {grade.criterion: grade.weight for grade in reversed(grades)}
+    verdicts = by_criterion(grades)
+    passed = sum(weights[name] for name, verdict in verdicts.items() if verdict == "pass")
+    failed = sum(weights[name] for name, verdict in verdicts.items() if verdict == "fail")
+    return passed / (passed + failed) if passed + failed > 0 else None

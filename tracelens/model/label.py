@@ -1,0 +1,61 @@
+"""A reviewer's word on one run and criterion."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tracelens.model.grade import Verdict
+
+Origin = Literal["review", "queue", "disagreements", "import"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Label:
+    """One event of the label log. It holds the whole state, so the newest one is the label."""
+
+    v: int = 1
+    id: str = ""
+    at: str = ""
+    reviewer: str
+    digest: str
+    run_id: str = ""
+    task: str = ""
+    experiment: str = ""
+    criterion: str
+    verdict: Verdict | None = None
+    note: str = ""
+    step: int | None = None
+    """The zero-based position in `Run.steps` that the note points at."""
+    modes: tuple[str, ...] = ()
+    """Failure modes."""
+    blind: bool = False
+    origin: Origin = "review"
+    """Where the verdict was given."""
+    settles: bool = False
+    """Given in order to end a conflict between reviewers."""
+    replaces: str | None = None
+
+    @property
+    def is_blank(self) -> bool:
+        return self.verdict is None and not self.note and not self.modes
+
+
+def consensus(labels: list[Label]) -> Verdict | None:
+    """One verdict from several reviewers' labels of one run and criterion.
+
+    The newest settlement wins, then the majority; `unknown` counts only when nobody decided.
+    A tie gives None, as does no verdict at all.
+    """
+    given = [label for label in labels if label.verdict]
+    if settled := [label for label in given if label.settles]:
+        return max(settled, key=lambda label: label.at).verdict
+    passes = sum(label.verdict == "pass" for label in given)
+    fails = sum(label.verdict == "fail" for label in given)
+    if passes != fails:
+        return "pass" if passes > fails else "fail"
+    return "unknown" if given and not passes else None
+
+
+def in_conflict(labels: list[Label]) -> bool:
+    """Whether reviewers said both pass and fail, and nobody has settled it."""
+    verdicts = {label.verdict for label in labels}
+    return {"pass", "fail"} <= verdicts and not any(label.settles for label in labels)

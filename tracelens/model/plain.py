@@ -1,0 +1,51 @@
+"""A run as plain text, and as OpenAI chat messages."""
+
+from typing import Any
+
+from tracelens.model.run import Call, Message, Run, Step
+from tracelens.text.jsonio import as_text
+
+
+def step_text(step: Step) -> str:
+    """Every word of a step, for search and copy."""
+    if isinstance(step, Message):
+        return step.text
+    return "\n".join([step.tool, *_argument_lines(step.arguments), step.result or ""])
+
+
+def mentions(run: Run, lowered: str) -> bool:
+    return any(lowered in step_text(step).lower() for step in run.steps)
+
+
+def as_messages(run: Run) -> list[dict[str, Any]]:
+    """The transcript in the run record's own form, each call directly before its result."""
+    messages: list[dict[str, Any]] = []
+    for position, step in enumerate(run.steps):
+        actor = {"agent": step.agent} if step.agent else {}
+        if isinstance(step, Call):
+            messages += _exchange(step, f"call_{position}", actor)
+        elif step.role == "reasoning":
+            messages.append({"role": "assistant", "content": None, "reasoning_content": step.text})
+        else:
+            role = {"result": "system", "event": "system"}.get(step.role, step.role)
+            messages.append({"role": role, "content": step.text, **actor})
+    return messages
+
+
+def _exchange(call: Call, call_id: str, actor: dict[str, str]) -> list[dict[str, Any]]:
+    function = {"name": call.tool, "arguments": as_text(call.arguments)}
+    request = {
+        "role": "user" if call.by_user else "assistant",
+        "content": None,
+        "tool_calls": [{"id": call_id, "type": "function", "function": function}],
+        **actor,
+    }
+    stated = {key: v for key, v in (("status", call.declared), ("tier", call.tier)) if v}
+    result = {"role": "tool", "tool_call_id": call_id, "content": call.result, **stated}
+    return [request, result] if call.answered else [request]
+
+
+def _argument_lines(arguments: Any) -> list[str]:
+    if isinstance(arguments, dict):
+        return [f"{name}: {as_text(value)}" for name, value in arguments.items()]
+    return [as_text(arguments)]

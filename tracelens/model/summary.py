@@ -1,0 +1,181 @@
+"""A run without its transcript: what lists, filters and reports work from."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from tracelens.model.facts import Facts, Usage
+from tracelens.model.grade import Grade
+from tracelens.model.label import Label
+from tracelens.model.run import FALLBACK, Call, Run
+from tracelens.text.jsonio import decode, encode
+
+SUSPECT_FLAGS = ("no-tools", "unsupported")
+
+FIELDS = frozenset(
+    {
+        *("id", "digest", "task", "trial", "experiment", "model", "world", "category", "format"),
+        *("outcome", "score", "check_score", "error", "abstained", "calls", "tokens", "cost"),
+        *("seconds", "split", "path", "tags", "tools", "agents", "modes", "expected_tools"),
+    }
+)
+ALIASES = {"tag": "tags", "tool": "tools", "agent": "agents", "mode": "modes", "file": "path"}
+
+_FACTS = [fact.name for fact in fields(Facts)]
+_MOST_FIELDS = 200
+_LONGEST_VALUE = 1000
+
+
+@dataclass(slots=True)
+class Tally:
+    """The calls of one tool or one agent."""
+
+    calls: int = 0
+    empty: int = 0
+    error: int = 0
+    fallback: int = 0
+    thrash: int = 0
+    """Calls that are part of a loop."""
+    tokens: int | None = None
+    tier: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Summary(Facts):
+    """Its `metadata` is flat, with dotted keys."""
+
+    calls: int = 0
+    flags: dict[str, int] = field(default_factory=dict)
+    tools: dict[str, Tally] = field(default_factory=dict)
+    """The agent's calls, by `Call.name`."""
+    shells: list[str] = field(default_factory=list)
+    """Tools that `tools` lists by their commands."""
+    agents: dict[str, Tally] = field(default_factory=dict)
+    setbacks: int = 0
+    """Empty or failed calls."""
+    recoveries: int = 0
+    """Setbacks that the run made up for."""
+
+    # The workspace fills in the rest.
+    key: int = 0
+    path: str = ""
+    labels: list[Label] = field(default_factory=list)
+    """Every reviewer's current labels, on every criterion."""
+    stale: bool = False
+    """An earlier version of this run has labels."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Summary":
+        summary = cls(**{name: getattr(run, name) for name in _FACTS}, calls=len(run.calls))
+        summary.metadata = flattened(run.metadata) if run.metadata else {}
+        looping: set[int] = set()
+        for finding in run.findings:
+            summary.flags[finding.kind] = summary.flags.get(finding.kind, 0) + 1
+            if finding.kind == "thrash":
+                looping.update(finding.calls)
+        summary.agents = {name: Tally(tokens=n) for name, n in run.agent_tokens.items()}
+        for step in run.steps:
+            if step.agent and step.agent not in summary.agents:
+                summary.agents[step.agent] = Tally()
+        for position, call in enumerate(run.calls):
+            if not call.by_user:
+                summary._count(call, position in looping)
+        return summary
+
+    def _count(self, call: Call, looping: bool) -> None:
+        name = call.name
+        if name not in self.tools:
+            self.tools[name] = Tally()
+        if name != call.tool and call.tool not in self.shells:
+            self.shells.append(call.tool)
+        tool = self.tools[name]
+        tool.tier = call.tier or tool.tier
+        for tally in (tool, self.agents[call.agent]) if call.agent else (tool,):
+            tally.calls += 1
+            tally.empty += call.status == "empty"
+            tally.error += call.status == "error"
+            tally.fallback += call.tier == FALLBACK
+            tally.thrash += looping
+        if call.status in ("empty", "error"):
+            self.setbacks += 1
+            self.recoveries += bool(call.recovered)
+
+    def to_json(self) -> bytes:
+        return encode(self)
+
+    @classmethod
+    def from_json(cls, data: bytes) -> "Summary":
+        values = decode(data)
+        values["usage"] = Usage(**values["usage"])
+        values["grades"] = [Grade(**g | {"calls": tuple(g["calls"])}) for g in values["grades"]]
+        for group in ("tools", "agents"):
+            values[group] = {name: Tally(**tally) for name, tally in values[group].items()}
+        return cls(**values)
+
+    @property
+    def suspect(self) -> bool:
+        """It passed without evidence for its answer."""
+        return any(kind in self.flags for kind in SUSPECT_FLAGS) and self.outcome == "pass"
+
+    @property
+    def tier_known(self) -> bool:
+        return any(tally.tier for tally in self.tools.values())
+
+    @property
+    def modes(self) -> list[str]:
+        return sorted({mode for label in self.labels for mode in label.modes})
+
+    def labels_on(self, criterion: str) -> list[Label]:
+        return [label for label in self.labels if label.criterion == criterion]
+
+    def label_by(self, reviewer: str, criterion: str) -> Label | None:
+        return next((own for own in self.labels_on(criterion) if own.reviewer == reviewer), None)
+
+    def own_fields(self) -> dict[str, Any]:
+        """The fields that differ from one source to the next, by their full names."""
+        return {
+            **{f"fingerprint.{name}": value for name, value in self.fingerprint.items()},
+            **{f"metrics.{name}": value for name, value in self.metrics.items()},
+            **self.metadata,
+        }
+
+    def values(self, name: str) -> list[Any]:
+        """A field's values, for filters, grouping and checks; none where it is absent.
+
+        `reach` also finds `metrics.reach`, and likewise under `metadata` and `fingerprint`.
+        """
+        known = ALIASES.get(name.lower(), name.lower())
+        if known == "tools":
+            return [*self.tools, *self.shells]
+        value = getattr(self, known) if known in FIELDS else None
+        if value is None or value in ([], {}):
+            own = {key.lower(): item for key, item in self.own_fields().items()}
+            value = next((own[key] for key in full_names(name) if key in own), None)
+        return [] if value is None else list(value) if isinstance(value, list | dict) else [value]
+
+
+def full_names(name: str) -> list[str]:
+    short = name.lower().removeprefix("metadata.")
+    return [short, f"metadata.{short}", f"metrics.{short}", f"fingerprint.{short}"]
+
+
+def flattened(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Plain values and lists of them under dotted keys, shallowest first and bounded in size."""
+    flat: dict[str, Any] = {}
+    levels = [("", metadata)]
+    for prefix, level in levels:
+        for key, value in level.items():
+            if isinstance(value, dict):
+                levels.append((f"{prefix}{key}.", value))
+            elif isinstance(value, list):
+                items = [_short(v) for v in value[:_MOST_FIELDS] if not isinstance(v, dict | list)]
+                if items:
+                    flat[prefix + key] = items
+            elif value is not None:
+                flat[prefix + key] = _short(value)
+            if len(flat) == _MOST_FIELDS:
+                return flat
+    return flat
+
+
+def _short(value: Any) -> Any:
+    return value[:_LONGEST_VALUE] if isinstance(value, str) else value

@@ -1,0 +1,51 @@
+"""Checking data from outside against a record, with errors a person can act on."""
+
+import dataclasses
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_type_hints
+
+from tracelens.errors import TracelensError, suggestion
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+class Strict:
+    """A base for records in which an unknown key is a mistake."""
+
+    __pydantic_config__ = {"extra": "forbid"}
+
+
+def validated(kind: type[T], data: Any) -> T:
+    # pydantic takes a third of the time to the first screen, so only those who need it pay.
+    from pydantic import ValidationError
+
+    try:
+        record: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        first = min(error.errors(), key=lambda e: e["type"] != "unexpected_keyword_argument")
+        place = first["loc"]
+        where = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place)[1:]
+        if first["type"] == "unexpected_keyword_argument":
+            hint = suggestion(str(place[-1]), _keys_at(kind, place[:-1]))
+            raise TracelensError(f"unknown key {where}. {hint}") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise TracelensError(f"{where}: {cause}" if where else cause) from None
+    return record
+
+
+@cache
+def _adapter(kind: type) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
+def _keys_at(kind: Any, place: tuple[int | str, ...]) -> list[str]:
+    for part in place:
+        hint = get_type_hints(kind).get(part) if isinstance(part, str) else None
+        kind = next(filter(dataclasses.is_dataclass, (hint, *get_args(hint))), kind)
+    return [field.name for field in dataclasses.fields(kind)]

@@ -1,0 +1,22 @@
+"""Where tracelens keeps things that are not beside the runs."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).parent
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TRACELENS_CACHE_DIR") or platformdirs.user_cache_dir("tracelens"))
+
+
+def settings_folder() -> Path:
+    return Path(os.environ.get("TRACELENS_CONFIG_DIR") or platformdirs.user_config_dir("tracelens"))
+
+
+def shipped(name: str) -> Path:
+    """The `themes` or `samples` folder: inside an installed wheel, beside a checkout."""
+    packed = PACKAGE / "_data" / name
+    return packed if packed.is_dir() else PACKAGE.parent / name

@@ -1,0 +1,43 @@
+"""Loading formats and flags, built in or from other packages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass
+class Plugins(Generic[T]):
+    loaded: list[T] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    versions: list[str] = field(default_factory=list)
+
+
+def load(group: str, built_in: Sequence[str], kind: type[T]) -> Plugins[T]:
+    """Outsiders first, then `built_in`, both as `module:object`. A broken one only warns.
+
+    The object is an instance of `kind`, or a class that makes one.
+    """
+    plugins = Plugins[T]()
+    own = [EntryPoint(reference, reference, group) for reference in built_in]
+    for point in [*_installed().select(group=group), *own]:
+        try:
+            plugin = point.load()
+            plugin = plugin() if isinstance(plugin, type) else plugin
+            if not isinstance(plugin, kind):
+                raise TypeError(f"it is not a {kind.__name__}")
+        except Exception as error:
+            plugins.problems.append(f"plugin {point.value} was not loaded: {error}")
+        else:
+            plugins.loaded.append(plugin)
+            plugins.versions.append(f"{point.value} {point.dist.version if point.dist else ''}")
+    return plugins
+
+
+@cache
+def _installed() -> Any:
+    """Asking reads every installed package, so it is done once for all groups."""
+    return entry_points()

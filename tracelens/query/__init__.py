@@ -1,0 +1,6 @@
+"""The filter language."""
+
+from tracelens.query.matching import STATES, Context, Query
+from tracelens.query.syntax import QueryError, quoted
+
+__all__ = ["STATES", "Context", "Query", "QueryError", "quoted"]

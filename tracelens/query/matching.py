@@ -1,0 +1,173 @@
+"""What each term of a filter means for a run."""
+
+import operator
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tracelens.errors import suggestion
+from tracelens.model import OUTCOME, Summary, parse_verdict
+from tracelens.model.facts import SPLITS
+from tracelens.model.label import consensus, in_conflict
+from tracelens.model.summary import ALIASES, FIELDS, full_names
+from tracelens.query.syntax import QueryError, Term, Value, parse
+
+
+@dataclass(frozen=True)
+class Context:
+    """Who is asking, and how to look into a transcript for lower-case text."""
+
+    criterion: str = OUTCOME
+    reviewer: str = ""
+    mentions: Callable[[Summary, str], bool] = lambda run, text: False
+
+
+Test = Callable[[Summary, Context], bool]
+
+
+def _labelled(run: Summary, context: Context) -> bool:
+    return any(label.verdict for label in run.labels_on(context.criterion))
+
+
+def _mine(run: Summary, context: Context) -> bool:
+    label = run.label_by(context.reviewer, context.criterion)
+    return bool(label and label.verdict)
+
+
+def _disagrees(run: Summary, context: Context) -> bool:
+    human = consensus(run.labels_on(context.criterion))
+    graded = (grade for grade in run.grades if grade.criterion == context.criterion)
+    return any({grade.verdict, human} == {"pass", "fail"} for grade in graded)
+
+
+STATES: dict[str, Test] = {
+    "pass": lambda run, _: run.outcome == "pass",
+    "fail": lambda run, _: run.outcome == "fail",
+    "ungraded": lambda run, _: run.outcome is None,
+    "crashed": lambda run, _: run.error is not None,
+    "abstained": lambda run, _: bool(run.abstained),
+    "wrong": lambda run, _: run.outcome == "fail" and not run.abstained and run.error is None,
+    "suspect": lambda run, _: run.suspect,
+    "flagged": lambda run, _: bool(run.flags),
+    "recovered": lambda run, _: 0 < run.setbacks == run.recoveries,
+    "unrecovered": lambda run, _: run.setbacks > run.recoveries,
+    "labelled": _labelled,
+    "unlabelled": lambda run, context: not _labelled(run, context),
+    "mine": _mine,
+    "noted": lambda run, _: any(label.note for label in run.labels),
+    "stale": lambda run, _: run.stale,
+    "conflict": lambda run, context: in_conflict(run.labels_on(context.criterion)),
+    "disagreement": _disagrees,
+}
+_SPELLINGS = {"passed": "pass", "failed": "fail", "labeled": "labelled", "unlabeled": "unlabelled"}
+_VERDICTS = ("pass", "fail", "unknown")
+_KEYWORDS = {"is", "flag", "label", "note", "reviewer", *_VERDICTS}
+_ORDER = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+
+
+class Query:
+    """A parsed filter. Every term must hold. Raises `QueryError` for a mistake."""
+
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        # Bare text reads the source file, so it is asked last.
+        self.terms = sorted(parse(text), key=lambda term: term.field is None)
+        self._tests = [
+            (term.negated, [self._test(term, v) for v in term.values]) for term in self.terms
+        ]
+
+    def matches(self, run: Summary, context: Context = Context()) -> bool:
+        for negated, alternatives in self._tests:
+            if any(test(run, context) for test in alternatives) == negated:
+                return False
+        return True
+
+    def check(self, fields: Collection[str], flags: Collection[str]) -> None:
+        """Refuse a field or flag that no run has, which would quietly match nothing."""
+        own = {name.lower() for name in fields}
+        for term in self.terms:
+            name = (term.field or "is").lower()
+            if name == "flag":
+                for value in term.values:
+                    if not any(map(_matcher(value), flags)):
+                        hint = suggestion(value.text, flags)
+                        raise self._error(f"There is no flag {value.text}. {hint}", value)
+            elif name not in {*_KEYWORDS, *FIELDS, *ALIASES} and own.isdisjoint(full_names(name)):
+                hint = suggestion(name, {*_KEYWORDS, *FIELDS, *ALIASES, *own})
+                cause = f'No run has a field {name}. {hint} To search for text, "quote it".'
+                raise QueryError(cause, self.text, term.start, term.start + len(name))
+
+    @property
+    def needed_flags(self) -> list[str]:
+        """Flags that every matching run has, which lets the catalog skip the others."""
+        return [
+            term.values[0].text.lower()
+            for term in self.terms
+            if term.field == "flag" and term.operator == ":" and not term.negated
+            if len(term.values) == 1 and re.fullmatch(r"[\w-]+", term.values[0].text)
+        ]
+
+    def _test(self, term: Term, value: Value) -> Test:
+        name, fits, lowered = (term.field or "").lower(), _matcher(value), value.text.lower()
+        if term.field is None:
+            return lambda run, context: _named(run, lowered) or context.mentions(run, lowered)
+        if term.operator != ":":
+            bound, compare = _number(value.text), _ORDER[term.operator]
+            if bound is None or name in _KEYWORDS:
+                raise self._error(f"{term.operator} compares a field with a number.", value)
+            return lambda run, _: any(
+                (figure := _number(item)) is not None and compare(figure, bound)
+                for item in run.values(name)
+            )
+        if name == "is":
+            return STATES[self._choice(_SPELLINGS.get(lowered, lowered), STATES, term, value)]
+        if name == "label":
+            verdict = self._choice(parse_verdict(lowered) or lowered, _VERDICTS, term, value)
+            return lambda run, context: consensus(run.labels_on(context.criterion)) == verdict
+        if name == "split":
+            self._choice(lowered, SPLITS, term, value)
+        if name == "note":
+            return lambda run, _: any(lowered in label.note.lower() for label in run.labels)
+        return lambda run, _: any(map(fits, _values(run, name)))
+
+    def _choice(self, word: str, known: Collection[str], term: Term, value: Value) -> str:
+        if word not in known:
+            raise self._error(f"There is no {term.field}:{word}. {suggestion(word, known)}", value)
+        return word
+
+    def _error(self, cause: str, value: Value) -> QueryError:
+        return QueryError(cause, self.text, value.start, value.end)
+
+
+def _values(run: Summary, name: str) -> Iterable[Any]:
+    if name == "flag":
+        return run.flags
+    if name == "reviewer":
+        return [label.reviewer for label in run.labels]
+    if name in _VERDICTS:
+        grades = [grade for grade in run.grades if grade.verdict == name]
+        return [g.criterion for g in grades] + [f"{g.criterion}@{g.grader}" for g in grades]
+    return run.values(name)
+
+
+def _named(run: Summary, lowered: str) -> bool:
+    return lowered in run.id.lower() or lowered in run.task.lower()
+
+
+def _matcher(value: Value) -> Callable[[Any], bool]:
+    pattern = re.escape(value.text)
+    if not value.literal:
+        pattern = re.sub(r"(?:\\\*)+", ".*", pattern).replace(r"\?", ".")
+    whole = re.compile(pattern, re.IGNORECASE | re.DOTALL).fullmatch
+    figure = _number(value.text)
+    return lambda item: bool(whole(str(item))) or (isinstance(item, float) and item == figure)
+
+
+def _number(value: Any) -> float | None:
+    try:
+        if isinstance(value, str) and value[-1:] in ("k", "K"):
+            return float(value[:-1]) * 1000
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None

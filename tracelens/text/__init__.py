@@ -1,0 +1,1 @@
+"""Text in and out: JSON, tables, the cleaner for display, and masking of secrets."""

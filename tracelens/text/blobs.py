@@ -1,0 +1,32 @@
+"""Replacing base64 payloads with a short placeholder."""
+
+import re
+
+_SHORTEST = 1000
+_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/]{16,}=*)")
+_BARE = re.compile(rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_SHORTEST},}}=*")
+_MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
+
+
+def placeholder(kind: str, encoded: object = None) -> str:
+    """Such as `[image/png, 12 kB]`; the size is that of the base64 text once decoded."""
+    if not isinstance(encoded, str) or not encoded:
+        return f"[{kind}]"
+    return f"[{kind}, {max(1, round(len(encoded) * 0.75 / 1000)):,} kB]"
+
+
+def without_blobs(text: str) -> str:
+    if len(text) < 40:
+        return text
+    if ";base64," in text:
+        text = _DATA_URL.sub(lambda found: placeholder(found[1], found[2]), text)
+    # Probing for a stretch without spaces spares ordinary text the regular expression.
+    half = _SHORTEST // 2
+    for start in range(0, len(text) - half, half):
+        if text.find(" ", start, start + half) < 0 and text[start : start + 8].isascii():
+            return _BARE.sub(_bare, text)
+    return text
+
+
+def _bare(found: re.Match[str]) -> str:
+    return placeholder("binary data", found[0]) if _MIXED.match(found[0][:_SHORTEST]) else found[0]

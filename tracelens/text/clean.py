@@ -1,0 +1,38 @@
+"""The one cleaner: whatever came from a file passes through here on its way to a terminal."""
+
+import re
+
+from tracelens.text.secrets import mask
+
+_COLOUR = re.compile(r"\x1b\[[0-9;:]*m")
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_LINE_END = re.compile("\r+\n?|[\x85\u2028\u2029]")
+
+
+def clean(text: str, *, reveal: bool = False) -> str:
+    """Text that cannot steer a terminal or hide a word, with credentials masked.
+
+    Colour codes are dropped; every other control character is shown as a symbol.
+    """
+    text = _LINE_END.sub("\n", _COLOUR.sub("", text))
+    return _UNSAFE.sub(_visible, text if reveal else mask(text)).expandtabs(4)
+
+
+def one_line(text: str, limit: int = 300, *, reveal: bool = False) -> str:
+    """Cleaned text on a single line of at most `limit` characters."""
+    # The margin lets a credential that straddles the cut be recognised.
+    line = " ".join(clean(text[: limit * 4 + 400], reveal=reveal).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def _visible(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if code < 0x20:
+        return chr(0x2400 + code)
+    return "\ufffd" if 0xD800 <= code <= 0xDFFF else f"<U+{code:04X}>"

@@ -1,0 +1,103 @@
+"""JSON in and out, exact for everything that Python harnesses write."""
+
+import dataclasses
+import json
+import math
+from typing import Any
+
+import orjson
+
+MAX_DEPTH = 200
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+
+_NUMBER_SHAPE = bytes(48 if 48 <= byte <= 57 else 45 if byte == 45 else 32 for byte in range(256))
+_PAST_64_BITS = b"0" * 19
+
+
+def decode(data: bytes | str) -> Any:
+    """Decode with orjson, or with `json` what it refuses or would round. Raises ValueError."""
+    raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    if not _has_huge_integer(raw):
+        try:
+            return orjson.loads(raw)
+        except orjson.JSONDecodeError:
+            pass
+    try:
+        return json.loads(data if isinstance(data, str) else data.decode())
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+
+
+def embedded(value: Any) -> Any:
+    """The object or list that a string holds as JSON, even encoded twice; else the value."""
+    inner = value
+    while isinstance(inner, str) and inner.lstrip()[:1] in ("{", "[", '"'):
+        try:
+            inner = decode(inner)
+        except ValueError:
+            break
+    return inner if isinstance(inner, dict | list) else value
+
+
+def encode(value: Any, *, indent: bool = False) -> bytes:
+    """Valid UTF-8 JSON. NaN becomes null and a lone surrogate stays an escape."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_INDENT_2 if indent else 0)
+    except TypeError:
+        text = json.dumps(
+            _plain(value),
+            ensure_ascii=False,
+            indent=2 if indent else None,
+            separators=None if indent else (",", ":"),
+        )
+        return text.encode(errors="backslashreplace")
+
+
+def as_text(value: Any, *, indent: bool = False) -> str:
+    """A string as it is, anything else as JSON."""
+    return value if isinstance(value, str) else encode(value, indent=indent).decode()
+
+
+def canonical(value: Any) -> bytes:
+    """The same bytes for the same data, however it was laid out. Digests depend on these."""
+    settled = _settled(value, MAX_DEPTH)
+    try:
+        return orjson.dumps(settled, option=orjson.OPT_SORT_KEYS)
+    except TypeError:
+        text = json.dumps(settled, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        return text.encode(errors="surrogatepass")
+
+
+def _has_huge_integer(raw: bytes) -> bool:
+    shape = raw.translate(_NUMBER_SHAPE)
+    return _PAST_64_BITS in shape and (
+        _PAST_64_BITS + b"0" in shape or b"-" + _PAST_64_BITS in shape
+    )
+
+
+def _settled(value: Any, depth: int) -> Any:
+    """Spell floats one way: tools rewrite 1.0 as 1, and encoders differ on exponents."""
+    kind = type(value)
+    if not depth:
+        raise ValueError(TOO_DEEP)
+    if kind is dict:
+        copy = value.copy()
+        for key, item in value.items():
+            if type(item) is not str:
+                copy[key] = _settled(item, depth - 1)
+        return copy
+    if kind is list:
+        return [_settled(item, depth - 1) for item in value]
+    if kind is float:
+        return int(value) if value.is_integer() else repr(value)
+    return value
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
