@@ -1,10 +1,141 @@
 """The `[[check]]` tables."""
 
+import math
+import re
 from dataclasses import dataclass
 
+from tracelens.model.summary import ALIASES
 from tracelens.model.validation import Strict
+from tracelens.query import Query, QueryError
+
+PLACEHOLDER = re.compile(r"\{([^\W\d][\w.-]*)\}")
+"""`{order_id}`, but neither a pattern's `{3}` nor a piece of JSON."""
+
+# Checks run when a file is read, before any of these is known.
+_LATER_FIELDS = {"label", "note", "reviewer", "modes", "path", "check_score"}
+_LATER_STATES = {
+    *("labelled", "labeled", "unlabelled", "unlabeled"),
+    *("mine", "noted", "stale", "conflict", "disagreement"),
+}
+
+Texts = str | tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CallPattern(Strict):
+    tool: str = ""
+    """A whole name or a glob."""
+    arguments: str = ""
+    result: str = ""
+
+    def __post_init__(self) -> None:
+        if not (self.tool or self.arguments or self.result):
+            raise ValueError("give a tool, arguments or result")
+
+
+@dataclass(frozen=True)
+class Forbid(CallPattern):
+    unless_after: str | CallPattern = ""
+
+
+@dataclass(frozen=True)
+class Abstention(Strict):
+    field: str
+    equals: bool | str = True
+
+
+@dataclass(frozen=True)
+class Answer(Strict):
+    contains: Texts = ()
+    matches: str = ""
+    json_fields: Texts | None = None
+    """What the closing JSON block must have. An empty list asks only for a block."""
+    equals_expected: bool = False
+    field: str = ""
+    """The field of that block to compare with the expected value."""
+    tolerance: float = 0.0
+    abstains: Abstention | None = None
+
+    def __post_init__(self) -> None:
+        _refuse_negative(tolerance=self.tolerance)
+        if (self.field or self.tolerance) and not self.equals_expected:
+            raise ValueError("field and tolerance need equals_expected = true")
+        if not (any(listed(self.contains)) or self.matches or self.equals_expected or self.block):
+            raise ValueError("give contains, matches, equals_expected, json_fields or abstains")
+        try:
+            re.compile(PLACEHOLDER.sub("(?:x)", self.matches))
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"matches is not a regular expression: {error}") from None
+
+    @property
+    def block(self) -> bool:
+        """The answer must end in a JSON block."""
+        return self.json_fields is not None or self.abstains is not None
 
 
 @dataclass(frozen=True)
 class Check(Strict):
     name: str
+    criterion: str = ""
+    """A criterion that this check also grades, together with the others that name it."""
+    when: str = ""
+    weight: float = 1.0
+    require: CallPattern | None = None
+    forbid: Forbid | None = None
+    expected_tools: bool | tuple[str, ...] = False
+    """True for the run's own."""
+    answer: Answer | None = None
+    max_tokens: int | None = None
+    max_calls: int | None = None
+    max_seconds: float | None = None
+    max_cost: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise ValueError("name is blank")
+        if isinstance(self.expected_tools, tuple) and not all(self.expected_tools):
+            raise ValueError("expected_tools has a blank name")
+        limits = {f"max_{what}": limit for what, limit in self.budgets.items()}
+        _refuse_negative(weight=self.weight, **limits)
+        if not (self.require or self.forbid or self.expected_tools or self.answer or limits):
+            raise ValueError(
+                f"{self.name} asks nothing: give require, forbid, expected_tools, answer,"
+                " max_tokens, max_calls, max_seconds or max_cost"
+            )
+        _refuse_bad_filter(self.when)
+
+    @property
+    def budgets(self) -> dict[str, float]:
+        limits = {
+            "tokens": self.max_tokens,
+            "calls": self.max_calls,
+            "seconds": self.max_seconds,
+            "cost": self.max_cost,
+        }
+        return {what: limit for what, limit in limits.items() if limit is not None}
+
+
+def listed(texts: Texts | None) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else texts or ()
+
+
+def _refuse_negative(**figures: float) -> None:
+    for key, figure in figures.items():
+        if not 0 <= figure < math.inf:
+            raise ValueError(f"{key} must be a number, 0 or more")
+
+
+def _refuse_bad_filter(when: str) -> None:
+    try:
+        terms = Query(when).terms
+    except QueryError as error:
+        raise ValueError(f"when: {error}") from None
+    for term in terms:
+        name = (term.field or "").lower()
+        for value in term.values:
+            about_labels = name == "is" and value.text.lower() in _LATER_STATES
+            if about_labels or ALIASES.get(name, name) in _LATER_FIELDS:
+                raise ValueError(
+                    f"when cannot use {when[term.start : value.end]}: a check goes by the run's"
+                    " own fields, not by labels, paths or other checks"
+                )
