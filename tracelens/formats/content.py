@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from tracelens.formats.values import dig, first_of, mapping
+from tracelens.formats.values import first_of, mapping
 from tracelens.text.blobs import placeholder
 from tracelens.text.jsonio import as_text
 
-_TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "refusal"}
+_TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
 _BLOB_PARTS = {
     *("image", "image_url", "input_image", "audio", "input_audio", "video"),
-    *("file", "input_file", "document"),
+    *("file", "input_file", "document", "computer_screenshot"),
 }
 _BLOB_KEYS = ("source", "data", "file_data", "file_id", "file_url", "base64")
 
@@ -41,5 +41,6 @@ def part_text(part: dict[str, Any]) -> str:
     inner = mapping(first_of(part, "source", kind)) or part
     media = first_of(inner, "media_type", "mime_type", "mimeType")
     return placeholder(
-        str(media or kind.removeprefix("input_").removesuffix("_url")), dig(inner, "data")
+        str(media or kind.removeprefix("input_").removesuffix("_url")),
+        first_of(inner, "data", "base64"),
     )

@@ -7,7 +7,14 @@ nothing is claimed is read as OpenAI chat.
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from tracelens.formats.dialects import anthropic, openai_chat
+from tracelens.formats.dialects import (
+    anthropic,
+    gemini,
+    langchain,
+    openai_chat,
+    openai_responses,
+    pydantic_ai,
+)
 from tracelens.formats.transcript import Transcript
 
 
@@ -19,7 +26,7 @@ class Dialect(Protocol):
     def read(self, messages: Sequence[dict[str, Any]], into: Transcript) -> None: ...
 
 
-DIALECTS: list[Dialect] = [openai_chat, anthropic]
+DIALECTS: list[Dialect] = [openai_chat, anthropic, openai_responses, gemini, langchain, pydantic_ai]
 
 
 def is_message(value: Any) -> bool:
@@ -30,6 +37,8 @@ def is_message(value: Any) -> bool:
 
 def dialect_of(messages: Sequence[dict[str, Any]]) -> Dialect:
     for message in messages:
+        if len(message) == 2 and "role" in message and type(message.get("content")) is str:
+            continue  # The commonest message of all, which nobody claims.
         for dialect in DIALECTS:
             if dialect.claims(message):
                 return dialect

@@ -6,6 +6,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import content_text, is_part, part_text
+from tracelens.formats.dialects.agents import hand_off
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Role
@@ -23,12 +24,13 @@ def claims(message: dict[str, Any]) -> bool:
 
 
 def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
-    default_agent = into.agent
+    default_agent = last_named = into.agent
     for message in messages:
         role: Role = "user"
         if message.get("role") == "assistant":
             role = "assistant"
-            into.agent = values.text(message.get("agent")) or default_agent
+            into.agent = default_agent
+            last_named = hand_off(into, values.text(message.get("agent")), last_named)
             into.model = into.model or values.text(message.get("model"))
             into.turn(values.usage(message.get("usage")))
         elif message.get("role") == "system":

@@ -5,6 +5,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import content_text
+from tracelens.formats.dialects.agents import hand_off
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Role
@@ -30,7 +31,7 @@ def claims(message: dict[str, Any]) -> bool:
 
 
 def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
-    default_agent = into.agent
+    default_agent = last_named = into.agent
     for message in messages:
         role = _ROLES.get(str(message.get("role")).lower(), "event")
         content = content_text(message.get("content"))
@@ -38,20 +39,22 @@ def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
             id = message.get("tool_call_id")
             into.result(content, id, message.get("name"), **_result_facts(message))
         elif role == "assistant":
-            into.agent = values.text(message.get("agent")) or default_agent
+            into.agent = default_agent
+            if "agent" in message:
+                last_named = hand_off(into, values.text(message["agent"]), last_named)
             into.turn(values.usage(message["usage"]) if "usage" in message else None)
             if reasoning := message.get("reasoning_content") or message.get("reasoning"):
                 into.say("reasoning", content_text(reasoning))
             into.say(role, content or values.text(message.get("refusal")))
-            _read_calls(message, into, by_user=False)
+            read_calls(message, into)
         else:
             into.say(role, content)
             if claims(message):
                 into.turn()
-                _read_calls(message, into, by_user=True)
+                read_calls(message, into, by_user=True)
 
 
-def _read_calls(message: dict[str, Any], into: Transcript, *, by_user: bool) -> None:
+def read_calls(message: dict[str, Any], into: Transcript, *, by_user: bool = False) -> None:
     requests = values.objects(message.get("tool_calls") or [message.get("function_call")])
     for request in requests:
         function = values.mapping(request.get("function") or request.get("custom")) or request

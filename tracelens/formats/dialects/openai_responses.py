@@ -1,0 +1,136 @@
+"""OpenAI Responses items, which the Agents SDK and Codex also write."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.content import content_text
+from tracelens.formats.dialects import openai_chat
+from tracelens.formats.dialects.agents import MAIN, hand_off
+from tracelens.formats.dialects.declared import declared
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Call
+from tracelens.text.blobs import placeholder
+
+NAME = "openai-responses"
+
+_CALLS = {
+    *("function_call", "custom_tool_call", "local_shell_call", "shell_call", "computer_call"),
+    *("apply_patch_call", "tool_search_call"),
+}
+_HOSTED = {
+    *("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"),
+    *("mcp_call", "hosted_tool_call"),
+}
+"""Run by the provider: the item holds the result too, if it was kept at all."""
+_OUTPUTS = {
+    "tool_search_output",
+    *(call + end for call in _CALLS for end in ("_output", "_result")),
+}
+_ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
+
+# The Agents SDK marks a tool's exception and a hand-off only by these words.
+_RAISED = "An error occurred while running the tool"
+_HANDED_OFF = re.compile(r"""\{["']assistant["']: ?["'](.+)["']\}""")
+
+
+def claims(message: dict[str, Any]) -> bool:
+    kind = str(message.get("type"))
+    if kind in _CALLS or kind in _OUTPUTS or kind in _HOSTED:
+        return any(key in message for key in ("call_id", "callId", "id", "status"))
+    if kind == "reasoning":
+        return "summary" in message or "encrypted_content" in message
+    parts = values.objects(message.get("content"))
+    return "role" in message and any(p.get("type") in ("input_text", "output_text") for p in parts)
+
+
+def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
+    if any(map(_new_agent, filter(is_output, messages))):
+        into.agent = into.agent or MAIN
+    replying = False
+    for item in messages:
+        if is_reply(item) and not replying:
+            into.turn()
+        replying = is_reply(item)
+        read_item(item, into)
+
+
+def is_reply(item: dict[str, Any]) -> bool:
+    """Whether the model wrote it. Such items in a row are one turn."""
+    kind = str(item.get("type"))
+    return item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
+
+
+def is_output(item: dict[str, Any]) -> bool:
+    return str(item.get("type")) in _OUTPUTS
+
+
+def read_item(item: dict[str, Any], into: Transcript) -> None:
+    kind = str(item.get("type"))
+    if kind in _OUTPUTS:
+        _read_output(item, into)
+    elif kind in _CALLS:
+        _read_call(item, into)
+    elif kind in _HOSTED:
+        _read_hosted(item, into)
+    elif kind == "reasoning":
+        parts = values.objects(item.get("content")) or values.objects(item.get("summary"))
+        into.say("reasoning", "\n\n".join(values.text(part.get("text")) or "" for part in parts))
+    elif item.get("role") == "assistant" and not openai_chat.claims(item):
+        hand_off(into, values.text(item.get("agent")))
+        into.say("assistant", content_text(item.get("content") or None))
+    elif "role" in item:
+        openai_chat.read([item], into)
+    else:
+        detail = content_text(values.first_of(item, "code", "result", "name", "server_label"))
+        into.say("event", f"[{kind} item] {detail or ''}".strip())
+
+
+def output_text(item: dict[str, Any]) -> str | None:
+    output = values.first_of(item, "output", "tools")
+    if streams := [part for part in values.objects(output) if "stdout" in part]:
+        return "".join(
+            values.text(s.get(key)) or "" for s in streams for key in ("stdout", "stderr")
+        )
+    return content_text(output)
+
+
+def _read_call(item: dict[str, Any], into: Transcript) -> Call:
+    name = item.get("name") or item["type"].removesuffix("_call")
+    id = values.first_of(item, "call_id", "callId", "id")
+    call = into.call(name, values.first_of(item, *_ARGUMENTS), id)
+    if isinstance(commands := values.dig(item, "action", "commands"), list):
+        call.command = "\n".join(map(str, commands))
+    call.tier = declared(item).get("tier")
+    return call
+
+
+def _read_hosted(item: dict[str, Any], into: Transcript) -> None:
+    result = values.first_of(item, "error", "output", "outputs", "results", "result")
+    if item["type"] == "image_generation_call" and result:
+        result = placeholder("image", result)
+    result = result if result is not None else values.dig(item, "action", "sources")
+    failed = item.get("error") or item.get("status") == "failed"
+    into.answer(_read_call(item, into), content_text(result), status="error" if failed else None)
+
+
+def _read_output(item: dict[str, Any], into: Transcript) -> None:
+    text, facts = output_text(item), declared(item)
+    if text and text.startswith(_RAISED):
+        facts["status"] = "error"
+    for outcome in (
+        values.mapping(part.get("outcome")) for part in values.objects(item.get("output"))
+    ):
+        facts["exit_code"] = facts.get("exit_code") or values.integer(outcome.get("exit_code"))
+        if outcome.get("type") == "timeout":
+            facts["status"] = "error"
+    call = into.result(text, values.first_of(item, "call_id", "callId", "id"), **facts)
+    if call:
+        hand_off(into, _new_agent(item))
+
+
+def _new_agent(output: dict[str, Any]) -> str | None:
+    text = values.dig(output, "output", "text") or output.get("output")
+    found = _HANDED_OFF.fullmatch(text) if isinstance(text, str) and len(text) < 200 else None
+    return found[1] if found and '": ' not in found[1] else None

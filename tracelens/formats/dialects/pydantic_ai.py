@@ -1,0 +1,77 @@
+"""Pydantic AI message histories: requests and responses made of parts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.content import content_text
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Role
+from tracelens.text.blobs import placeholder
+from tracelens.text.jsonio import as_text
+
+NAME = "pydantic-ai"
+
+_ROLES: dict[str, Role] = {
+    "system-prompt": "system",
+    "user-prompt": "user",
+    "text": "assistant",
+    "file": "assistant",
+    "thinking": "reasoning",
+}
+
+
+def claims(message: dict[str, Any]) -> bool:
+    return message.get("kind") in ("request", "response") and isinstance(message.get("parts"), list)
+
+
+def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
+    instructions = None
+    for message in messages:
+        if message.get("kind") == "response":
+            into.model = into.model or values.text(message.get("model_name"))
+            into.turn(values.usage(message.get("usage")))
+        elif message.get("instructions") not in (None, instructions):
+            instructions = message["instructions"]  # Every request repeats them.
+            into.say("system", content_text(instructions))
+        for part in values.objects(message.get("parts")):
+            _read_part(part, into)
+
+
+def _read_part(part: dict[str, Any], into: Transcript) -> None:
+    kind, text = str(part.get("part_kind")), _text(part.get("content"))
+    tool, id = part.get("tool_name"), part.get("tool_call_id")
+    if kind in _ROLES:
+        into.say(_ROLES[kind], text)
+    elif kind.endswith("tool-call"):
+        arguments = part.get("args")
+        if list(values.mapping(arguments)) in (["args_json"], ["args_dict"]):  # The first releases
+            arguments = values.first_of(part["args"], "args_json", "args_dict")
+        into.call(tool, arguments, id)
+    elif kind.endswith("tool-return"):
+        failed = part.get("outcome") not in (None, "success")
+        # A function that returns None has answered, with nothing.
+        into.result(text or "", id, tool, status="error" if failed else None)
+    elif kind == "retry-prompt" and tool:
+        into.result(text, id, tool, status="error")
+    else:
+        into.say("event", f"[{kind}] {text or ''}".strip())
+
+
+def _text(content: Any) -> str | None:
+    items = content if isinstance(content, list) else [content]
+    if not any(map(_is_media, items)):
+        return content_text(content)
+    return "\n".join(
+        placeholder(str(item.get("media_type") or item["kind"]), item.get("data"))
+        if _is_media(item)
+        else as_text(item)
+        for item in items
+    )
+
+
+def _is_media(item: Any) -> bool:
+    kind = values.dig(item, "kind")
+    return (kind == "binary" and "media_type" in item) or (
+        str(kind).endswith("-url") and "url" in item
+    )
