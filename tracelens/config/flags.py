@@ -1,5 +1,6 @@
 """The `[tools]` and `[flags]` tables."""
 
+import re
 from dataclasses import dataclass
 
 from tracelens.model.validation import Strict
@@ -7,10 +8,34 @@ from tracelens.model.validation import Strict
 
 @dataclass(frozen=True)
 class Tools(Strict):
+    """Whole names or globs, of tools or of the programs that a shell runs."""
+
     fallback: tuple[str, ...] = ()
     silent: tuple[str, ...] = ()
+    """A blank result is normal."""
 
 
 @dataclass(frozen=True)
 class Flags(Strict):
     thrash_tries: int = 3
+    """How many tries that bring nothing new make a loop."""
+    thrash_waits: int = 10
+    """The same for polling that never ends, and for thinking with no action."""
+    empty: tuple[str, ...] = ()
+    """Case-blind regular expressions, like the two below, added to the built-in ones."""
+    error: tuple[str, ...] = ()
+    abstention: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for key in ("thrash_tries", "thrash_waits"):
+            if getattr(self, key) < 2:
+                raise ValueError(f"{key} must be at least 2")
+        for key in ("empty", "error", "abstention"):
+            for pattern in getattr(self, key):
+                try:
+                    matches_anything = re.search(pattern, "") and re.search(pattern, "\0")
+                except (re.error, OverflowError) as error:
+                    cause = f"{key}: {pattern!r} is not a regular expression: {error}"
+                    raise ValueError(cause) from None
+                if matches_anything:
+                    raise ValueError(f"{key}: {pattern!r} matches any text")

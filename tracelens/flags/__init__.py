@@ -1,7 +1,29 @@
 """From a run to its findings and checks."""
 
+from functools import cache
+
+from tracelens import plugins
 from tracelens.config import Config
-from tracelens.model import Run
+from tracelens.flags.answers import abstention_of
+from tracelens.flags.base import Flag
+from tracelens.flags.checks import run_checks
+from tracelens.flags.patterns import is_named
+from tracelens.flags.recovery import mark_recoveries
+from tracelens.flags.status import status_of
+from tracelens.model import Finding, Run
+from tracelens.model.run import FALLBACK
+
+__all__ = ["Flag", "examine", "kinds", "plugin_problems", "plugin_versions"]
+
+_BUILT_IN = [
+    "unsupported:Unsupported",
+    "no_tools:NoTools",
+    "thrash:Thrash",
+    "fallback:Fallback",
+    "error:Error",
+    "missing:Missing",
+    "empty:Empty",
+]
 
 
 def examine(run: Run, config: Config) -> list[str]:
@@ -10,18 +32,50 @@ def examine(run: Run, config: Config) -> list[str]:
     Gives a warning for each outside flag that failed.
     """
     for call in run.calls:
-        call.status = call.declared or ("ok" if call.answered else "missing")
-    return []
+        call.status = status_of(call, config)
+        if config.tools.fallback and not call.tier:
+            call.tier = FALLBACK if is_named(call, config.tools.fallback) else None
+    mark_recoveries(run.calls)
+    if run.abstained is None:
+        run.abstained = abstention_of(run, config)
+    run.findings, warnings = [], []
+    for flag in _flags().loaded:
+        try:
+            if findings := list(flag.find(run, config)):
+                run.findings += _checked(findings, run)
+        except Exception as error:
+            warnings.append(f"flag {flag.kind} failed: {type(error).__name__}: {error}")
+    if config.check:
+        run.grades = [grade for grade in run.grades if grade.origin != "check"]
+        run.grades += run_checks(run, config)
+    return warnings
 
 
 def kinds() -> list[str]:
     """Every kind of flag, those most worth a look first."""
-    return ["unsupported", "no-tools", "thrash", "fallback", "error", "missing", "empty"]
+    return list(dict.fromkeys(flag.kind for flag in _flags().loaded))
 
 
 def plugin_problems() -> list[str]:
-    return []
+    return _flags().problems
 
 
 def plugin_versions() -> list[str]:
-    return []
+    return _flags().versions
+
+
+@cache
+def _flags() -> plugins.Plugins[Flag]:
+    built_in = [f"tracelens.flags.builtin.{reference}" for reference in _BUILT_IN]
+    return plugins.load("tracelens.flags", built_in, Flag)
+
+
+def _checked(findings: list[Finding], run: Run) -> list[Finding]:
+    """A bad finding from outside must fail here, not later on screen."""
+    for finding in findings:
+        if not (isinstance(finding.kind, str) and isinstance(finding.reason, str)):
+            raise TypeError("a finding's kind and reason must be text")
+        for position in finding.calls:
+            if position not in range(len(run.calls)):
+                raise ValueError(f"the run has no call at position {position!r}")
+    return findings

@@ -2,14 +2,35 @@
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 _SHELL_TOOLS = {
     *("bash", "sh", "shell", "terminal", "execute_bash", "bash_command", "run_shell_command"),
     *("exec_command", "shell_command", "local_shell", "run_command", "run_terminal_cmd"),
+    *("execute_command", "run_bash", "run_shell", "run_in_terminal", "container.exec"),
 }
-_PREPARATION = {"cd", "export", "source", ".", "set", "pushd", "#"}
-_PREFIX = re.compile(r"\w+=.*|sudo|env|time|timeout|nohup|\d+[smh]?|-.*")
+_PREPARATION = {
+    *("cd", "export", "source", ".", "set", "pushd", "popd"),
+    *("for", "done", "fi", "esac", "}"),
+}
+_PREFIX = re.compile(
+    r"\w+=.*|sudo|env|time|timeout|nohup|xargs|if|then|else|do|while|until|[!{]|\d+[smh]?|-.*",
+    re.DOTALL,
+)
+_TOKEN = re.compile(
+    r"""\#.*|&&|\|\||[;|\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\[\s\S]|[^\s;|&()]|&(?!&))+"""
+)
+_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?(.*)\n[\s\S]*?(?:^\s*\1$|\Z)""", re.MULTILINE)
+_LONGEST = 20_000
+
+
+class Stage(NamedTuple):
+    """One program of a command line."""
+
+    program: str
+    words: tuple[str, ...]
+    piped: bool
+    """It reads what the stage before it wrote."""
 
 
 def command_of(tool: str, arguments: Any) -> str | None:
@@ -25,13 +46,27 @@ def command_of(tool: str, arguments: Any) -> str | None:
     return command if isinstance(command, str) else None
 
 
-@lru_cache(maxsize=256)
 def program_of(command: str) -> str | None:
     """The first program that does any work: `grep` in `cd src && grep -r x .`."""
-    first = None
-    for part in re.split(r"&&|\|\||[;|\n]", command[:1000]):
-        word = next((w for w in part.strip(" (").split() if not _PREFIX.fullmatch(w)), None)
-        if word and word not in _PREPARATION and not word.startswith("#"):
-            return word.rpartition("/")[2][:40] or word
-        first = first or word
-    return first
+    stages = stages_of(command)
+    return stages[0].program if stages else None
+
+
+@lru_cache(maxsize=1024)
+def stages_of(command: str) -> tuple[Stage, ...]:
+    """The programs in order, without the `cd` and the like that only prepare for the others."""
+    line = command[:_LONGEST]
+    if "<<" in line:
+        line = _HERE_DOCUMENT.sub(r"\2", line)
+    stages: list[Stage] = []
+    words: list[str] = []
+    piped = False
+    for token in (*_TOKEN.findall(line), ";"):
+        if token in ("&&", "||", ";", "|", "\n"):
+            if words:
+                program = words[0].strip("'\"").rpartition("/")[2][:40] or words[0][:40]
+                stages.append(Stage(program, tuple(words[1:]), piped))
+            words, piped = [], token == "|"
+        elif token[0] != "#" and token != "\\\n" and (words or not _PREFIX.fullmatch(token)):
+            words.append(token)
+    return tuple([stage for stage in stages if stage.program not in _PREPARATION] or stages[:1])

@@ -1,0 +1,1 @@
+"""The flags that come with tracelens, one a module."""

@@ -1,0 +1,36 @@
+"""A call has no result although the run went on."""
+
+from collections.abc import Iterator
+
+from tracelens.config import Config
+from tracelens.flags.base import Flag
+from tracelens.flags.purpose import purpose_of
+from tracelens.model import Call, Finding, Run
+
+
+class Missing(Flag):
+    kind = "missing"
+
+    def find(self, run: Run, config: Config) -> Iterator[Finding]:
+        unanswered = {c: p for p, c in enumerate(run.calls) if c.status == "missing"}
+        if not unanswered:
+            return
+        findings = []
+        # For each depth, the latest thing that the agent there went on to do.
+        last_turn: dict[int, int | None] = {}
+        for step in reversed(run.steps):
+            for depth in [depth for depth in last_turn if depth > step.depth]:
+                del last_turn[depth]
+            if not isinstance(step, Call):
+                if step.role == "assistant":
+                    last_turn[step.depth] = None
+            elif not step.by_user:
+                went_on = last_turn.setdefault(step.depth, step.turn) != step.turn
+                if went_on and step in unanswered and not _needs_no_result(step):
+                    reason = f"{step.name} has no result, yet the run went on"
+                    findings.append(Finding(self.kind, [unanswered[step]], reason))
+        yield from reversed(findings)
+
+
+def _needs_no_result(call: Call) -> bool:
+    return purpose_of(call) in ("answer", "hand-off", "think")

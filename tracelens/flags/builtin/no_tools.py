@@ -1,0 +1,22 @@
+"""The answer from memory."""
+
+from collections.abc import Iterator
+
+from tracelens.config import Config
+from tracelens.flags.base import Flag
+from tracelens.flags.answers import answer_given
+from tracelens.model import Finding, Message, Run
+from tracelens.text.clean import one_line
+
+
+class NoTools(Flag):
+    kind = "no-tools"
+
+    def find(self, run: Run, config: Config) -> Iterator[Finding]:
+        if run.tools_on_offer is False or any(not call.by_user for call in run.calls):
+            return
+        # A result with no call shows that a tool ran all the same.
+        if any(isinstance(step, Message) and step.role == "result" for step in run.steps):
+            return
+        if answer := answer_given(run):
+            yield Finding(self.kind, [], f"answered without calling a tool: {one_line(answer, 80)}")

@@ -1,0 +1,129 @@
+"""What a call is for, going by its name: that decides whether silence or a repeat is normal."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from tracelens.model import Call
+from tracelens.model.shell import Stage, stages_of
+
+Purpose = Literal[
+    "search", "read", "look", "think", "wait", "hand-off", "answer", "move", "run", "act", "unknown"
+]
+"""`read` shows a document, whose words are not the tool's own. `look` is any other lookup. `move`
+advances by a step each time, as scrolling does. `run` executes code, which may do anything."""
+
+LOOKUPS = ("search", "read", "look")
+
+
+def _table(words: dict[Purpose, str]) -> dict[str, Purpose]:
+    return {word: purpose for purpose, text in words.items() for word in text.split()}
+
+
+_VERBS = _table(
+    {
+        "search": "search find grep glob query retrieve websearch aggregate",
+        "read": "read view cat open extract",
+        "look": """get list ls lookup look fetch check show describe count inspect is has can
+            calculate calculator compute browse select recall verify validate""",
+        "think": "think thinking thought reflect reason scratchpad sequentialthinking plan",
+        "wait": "wait sleep poll await pause stdin",
+        "hand-off": "handoff handover delegate",
+        "move": "scroll press key click next previous prev move step swipe tap go hover increment",
+        "run": "run exec execute python ipython bash shell terminal repl interpreter eval js code",
+        "act": """write edit create update delete remove set add insert append put post patch send
+            save store log record notify cancel book submit apply replace rename copy upload
+            toggle enable disable start stop restart reset reboot close kill install mark make
+            clear commit push publish emit print type navigate turn play todo remember undo mkdir
+            transfer pay refund schedule assign register modify change grant revoke exit done
+            finish complete end report reply respond say speak track archive approve reject lock
+            unlock connect disconnect subscribe unsubscribe deploy fill drag switch cd""",
+    }
+)
+_ANSWERS = re.compile(r"(submit|finish|answer|(final|submit|give)_?(answer|result|response))$")
+_HAND_OFF = re.compile(r"(transfer|hand_?off)_?(back_?)?to")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SQL_READ = re.compile(r"\s*(select|with|show)\b", re.IGNORECASE)
+_SQL_WRITE = re.compile(
+    r"\s*(insert into|update \S+ set|delete from|(create|drop|alter) (table|index|view))\b",
+    re.IGNORECASE,
+)
+
+_PROGRAMS = _table(
+    {
+        "search": """grep egrep fgrep zgrep rg ag ack find fd locate which whereis pgrep lsof
+            find_file search_file search_dir""",
+        "read": "cat head tail less more nl sed awk jq bat strings xxd od open goto",
+        "look": """ls tree pwd wc stat file du df ps diff cmp sort uniq cut tr echo printf test [
+            [[ true date whoami uname printenv type""",
+        "wait": "sleep wait",
+        "move": "scroll_up scroll_down",
+        "act": """rm mv cp mkdir rmdir touch chmod chown ln tee patch kill pkill tar unzip
+            apply_patch edit create insert""",
+    }
+)
+_GIT = _table({"search": "grep ls-files", "read": "log show blame diff", "look": "status"})
+_TO_FILE = re.compile(r"[1&]?>(?!&|>?/dev/null)")
+_ACTING_OPTIONS = {"sed": re.compile(r"-[a-zA-Z]*i|--in-place"), "find": re.compile("-delete")}
+
+
+def purpose_of(call: Call) -> Purpose:
+    if call.command is not None:
+        return _of_command(call.command)
+    purpose = _of_name(call.tool)
+    if isinstance(arguments := call.arguments, dict):
+        # One tool with several uses, such as an editor that also views.
+        use = arguments.get("command", arguments.get("action", arguments.get("operation")))
+        if isinstance(use, str):
+            if not use.strip() and purpose == "run":
+                return "wait"
+            if use.isidentifier() and len(use) < 40 and _of_name(use) != "unknown":
+                return _of_name(use)
+        if isinstance(sql := arguments.get("sql", arguments.get("query")), str):
+            if _SQL_WRITE.match(sql):
+                return "act"
+            if purpose == "run" and _SQL_READ.match(sql):
+                return "search"
+        if purpose == "run" and arguments.get("keystrokes") == "":
+            return "wait"
+    return purpose
+
+
+def purpose_of_stage(stage: Stage) -> Purpose:
+    options = _ACTING_OPTIONS.get(stage.program)
+    if any(_TO_FILE.match(word) or (options and options.match(word)) for word in stage.words):
+        return "act"
+    if stage.program == "git":
+        return _GIT.get(next((word for word in stage.words if word[0] != "-"), ""), "run")
+    if stage.program == "find" and "-exec" in stage.words[:-1]:
+        program, *words = stage.words[stage.words.index("-exec") + 1 :]
+        inner = purpose_of_stage(Stage(program, tuple(w for w in words if w != "-exec"), False))
+        return "search" if inner in LOOKUPS else inner
+    return _PROGRAMS.get(stage.program, "run")
+
+
+@lru_cache(maxsize=1024)
+def _of_command(command: str) -> Purpose:
+    purposes = [purpose_of_stage(stage) for stage in stages_of(command)]
+    strongest: tuple[Purpose, ...] = ("act", "wait", "run", "move", "search", "read", "look")
+    return next((purpose for purpose in strongest if purpose in purposes), "wait")
+
+
+@lru_cache(maxsize=4096)
+def _of_name(tool: str) -> Purpose:
+    """The first verb decides, after any prefix that names a server."""
+    words = [word.lower() for word in _WORD.findall(tool[-200:].rpartition("__")[2])]
+    name = "_".join(words)
+    if _ANSWERS.match(name):
+        return "answer"
+    if _HAND_OFF.match(name):
+        return "hand-off"
+    purposes = [_VERBS[word] for word in words if word in _VERBS]
+    if not purposes:
+        return "unknown"
+    # In `run_query`, `code_search` and `log_search` the first word is no more than a qualifier.
+    if purposes[-1] == "search" and (purposes[0] != "act" or words[0] in ("log", "book", "record")):
+        return "search"
+    if purposes[0] == "look" and {"file", "logs", "log", "contents", "document"} & set(words):
+        return "read"
+    return purposes[0]

@@ -1,0 +1,126 @@
+"""How a call went: `ok`, `empty`, `error` or `missing`."""
+
+import re
+
+from tracelens.config import Config
+from tracelens.flags.patterns import ends_of, found_in, is_named
+from tracelens.flags.purpose import LOOKUPS, purpose_of, purpose_of_stage
+from tracelens.flags.wording import exception_in, sign_in
+from tracelens.model import Call, Status
+from tracelens.model.shell import Stage, stages_of
+
+_ANSWERS_WITH_1 = {
+    *("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "which", "pgrep", "lsof"),
+    *("diff", "cmp", "test", "[", "[["),
+}
+_NOT_FAILURES = (None, 0, -1, 141)
+"""-1 is a command still running; 141 one whose reader, such as `head`, had seen enough."""
+_SHELL_COMPLAINT = re.compile(
+    r"^[\w./-]+: .{0,300}(command not found|: not found|No such file or directory"
+    r"|Permission denied|syntax error.*|Is a directory|Not a directory)\s*$",
+    re.MULTILINE,
+)
+_TELLING_LINE = re.compile(r"error|fail|fatal|not found|no such|denied|cannot", re.IGNORECASE)
+_SHORT_DOCUMENT = 600
+
+
+def text_of(call: Call) -> str | None:
+    return call.result if call.output is None else call.output
+
+
+def status_of(call: Call, config: Config) -> Status:
+    if call.declared:
+        return call.declared
+    if not call.answered:
+        return "missing"
+    text = text_of(call)
+    if text is None:
+        return "ok" if call.exit_code in _NOT_FAILURES else _of_command(call, "?")
+    if config.flags.error and found_in(text, config.flags.error):
+        return "error"
+    if config.flags.empty and found_in(text, config.flags.empty):
+        return "empty"
+    is_command = call.command is not None or call.exit_code is not None
+    status = _of_command(call, text) if is_command else _of_tool(call, text)
+    return "ok" if status == "empty" and is_named(call, config.tools.silent) else status
+
+
+def complaint_of(call: Call) -> str:
+    """The line of a failed call's result that best says what went wrong."""
+    text = text_of(call) or ""
+    if raised := exception_in(text):
+        return raised
+    ends = ends_of(text).strip()
+    if call.command is None or sign_in(text) == "error":
+        return ends
+    lines = ends.splitlines() or [""]
+    return next((line for line in reversed(lines) if _TELLING_LINE.search(line)), lines[-1])
+
+
+def _of_tool(call: Call, text: str) -> Status:
+    sign = sign_in(text) or (exception_in(text) and "error")
+    if not sign:
+        return "ok"
+    purpose = purpose_of(call)
+    if purpose in ("think", "answer"):
+        return "error" if sign == "error" and text.startswith("Error:") else "ok"
+    if sign == "error":
+        return "ok" if purpose == "read" and _is_document(text) else "error"
+    if purpose in LOOKUPS or purpose == "unknown":
+        return "empty"
+    if sign == "nothing found" and purpose == "act":
+        return "error"
+    return "empty" if sign != "blank" and purpose == "run" else "ok"
+
+
+def _is_document(text: str) -> bool:
+    """A log that opens with an error was still read."""
+    if raised := exception_in(text):
+        return not raised.startswith(("FileNotFound", "Permission", "IsADirectory", "Unicode"))
+    return text.count("\n", 0, _SHORT_DOCUMENT) > 3
+
+
+def _of_command(call: Call, text: str) -> Status:
+    stages = stages_of(call.command or "")
+    blank = len(text) < 200 and sign_in(text) == "blank" and text.strip() not in ("None", "null")
+    if call.exit_code not in _NOT_FAILURES:
+        if call.exit_code not in (1, 123) or not _answers_with_1(stages, blank):
+            return "error"
+        if _SHELL_COMPLAINT.search(ends_of(text)) or _raised(call, text):
+            return "error"
+    if blank:
+        return "empty" if call.exit_code != -1 and _asks(stages) else "ok"
+    if _raised(call, text) or (len(text) < _SHORT_DOCUMENT and _SHELL_COMPLAINT.match(text)):
+        return "error"
+    purpose, sign = purpose_of(call), sign_in(text)
+    if sign == "nothing found" and purpose == "search":
+        return "empty"
+    if sign == "error" and call.exit_code is None and purpose not in LOOKUPS:
+        return "error"
+    return "ok"
+
+
+def _raised(call: Call, text: str) -> bool:
+    return bool(exception_in(text)) and purpose_of(call) not in LOOKUPS
+
+
+def _answers_with_1(stages: tuple[Stage, ...], blank: bool) -> bool:
+    """`grep` and `diff` exit with 1 to say "no match" and "they differ"."""
+    for stage in stages if blank else stages[-1:]:
+        git = stage.program == "git" and {"grep", "diff"} & set(stage.words[:2])
+        if git or stage.program in _ANSWERS_WITH_1:
+            return True
+    return False
+
+
+def _asks(stages: tuple[Stage, ...]) -> bool:
+    """Whether the command line ends by asking for something, so that silence means "nothing"."""
+    for stage in reversed(stages):
+        purpose = purpose_of_stage(stage)
+        if purpose not in LOOKUPS or {"-q", "--quiet", "diff"} & set(stage.words[:3]):
+            return False
+        if purpose == "search":
+            return True
+        if not stage.piped:
+            return purpose == "read" or stage.program == "ls"
+    return False
