@@ -1,14 +1,29 @@
-"""tau-bench results."""
+"""tau-bench results, from its tool-calling strategy and its text strategies (act, react)."""
 
+import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.base import RecordFormat
+from tracelens.formats.content import content_text
 from tracelens.formats.dialects import openai_chat
+from tracelens.formats.harnesses.naming import experiment_of, stem_of
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
-from tracelens.model import Run
+from tracelens.model import HARNESS, Grade, Run
+from tracelens.model.grade import verdict_of_score
 from tracelens.model.run import digest_of
+
+_ACTION = "Action:"
+_OUTPUT = "API output:"
+_SPEECH = "respond"
+_THOUGHT_MARKS = re.compile(r"</?think>|^Thought:", re.MULTILINE)
+_FILE_NAME = re.compile(
+    r"(?P<strategy>tool-calling|act|react|few-shot)-(?P<model>.+)-(?P<temperature>[\d.]+)"
+    r"_range_[\d-]+_user-(?P<user>.+)_(?P<time>\d+)"
+)
 
 
 class TauBench(RecordFormat):
@@ -19,13 +34,88 @@ class TauBench(RecordFormat):
 
     def read(self, part: dict[str, Any], source: Source) -> Run:
         transcript = Transcript()
-        openai_chat.read(values.objects(part["traj"]), transcript)
+        messages = values.objects(part["traj"])
+        openai_chat.read(list(_as_calls(messages)) if _in_text(messages) else messages, transcript)
         info = values.mapping(part.get("info"))
-        return transcript.run(
+        task = values.mapping(info.get("task"))
+        names = (values.text(action.get("name")) for action in values.objects(task.get("actions")))
+        run = transcript.run(
             digest_of(part["traj"], task=part["task_id"], trial=part.get("trial")),
             task=values.text(part["task_id"]) or "",
             trial=values.integer(part.get("trial")),
             reward=values.number(part.get("reward")),
+            grades=list(_grades(values.mapping(values.dig(info, "reward_info", "info")))),
             error=values.text(info.get("error")),
+            expected={key: task[key] for key in ("actions", "outputs") if task.get(key)} or None,
+            expected_tools=[name for name in dict.fromkeys(names) if name and name != _SPEECH],
+            tools_on_offer=True,
+            metadata={"instruction": task.get("instruction"), "user_cost": info.get("user_cost")},
             record=part,
         )
+        if "reward_info" in info and info["reward_info"] is None:
+            run.metadata["termination_reason"] = "max_steps"
+        if named := _FILE_NAME.fullmatch(stem_of(source)):
+            # The time stays in the name: it alone tells one domain's file from another's.
+            run.experiment = experiment_of(source, named.expand(r"\g<strategy>-\g<model>-\g<time>"))
+            run.model = named["model"]
+            run.fingerprint = {key: named[key] for key in ("strategy", "temperature", "user")}
+        return run
+
+
+def _grades(checks: dict[str, Any]) -> Iterator[Grade]:
+    unsaid = [output for output, said in values.mapping(checks.get("outputs")).items() if not said]
+    for criterion, fault in (
+        ("actions", "The database is not as the expected actions would leave it."),
+        ("outputs", f"The user was not told: {', '.join(unsaid)}"),
+    ):
+        if isinstance(score := checks.get(f"r_{criterion}"), int | float):
+            verdict = verdict_of_score(score, 1)
+            yield Grade(criterion, verdict, HARNESS, fault if verdict == "fail" else "")
+
+
+def _text(message: dict[str, Any]) -> str:
+    return content_text(message.get("content")) or ""
+
+
+def _is_output(message: dict[str, Any]) -> bool:
+    return message.get("role") == "user" and _text(message).startswith(_OUTPUT)
+
+
+def _in_text(messages: list[dict[str, Any]]) -> bool:
+    return not any(map(openai_chat.claims, messages)) and any(
+        _is_output(message) or (message.get("role") == "assistant" and _ACTION in _text(message))
+        for message in messages
+    )
+
+
+def _as_calls(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A text strategy's messages as the tool-calling strategy would have written them."""
+    for message, following in zip(messages, [*messages[1:], None], strict=True):
+        if _is_output(message):
+            result = _text(message).removeprefix(_OUTPUT).removeprefix(" ")
+            yield {"role": "tool", "content": result}
+        elif message.get("role") == "assistant":
+            yield _reply(message, following)
+        else:
+            yield message
+
+
+def _reply(message: dict[str, Any], following: dict[str, Any] | None) -> dict[str, Any]:
+    """What follows tells a call from speech: an action it cannot parse, the harness says aloud."""
+    text = _text(message)
+    thought, _, rest = text.rpartition(_ACTION if _ACTION in text else "</think>")
+    action = _first_object(rest)
+    name = action.get("name")
+    thoughts = [values.text(message.get("reasoning_content")), _THOUGHT_MARKS.sub("", thought)]
+    reply = {"role": "assistant", "reasoning": "\n".join(filter(None, thoughts)).strip()}
+    if _is_output(following) if following else name not in (None, _SPEECH):
+        return {**reply, "tool_calls": [action or {"arguments": rest.strip()}]}
+    speech = values.dig(action, "arguments", "content") if name == _SPEECH else None
+    return {**reply, "content": speech or rest.strip()}
+
+
+def _first_object(text: str) -> dict[str, Any]:
+    try:
+        return values.mapping(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
+    except (ValueError, RecursionError):
+        return {}

@@ -1,0 +1,128 @@
+"""tau2-bench results: one file of simulations, or a folder with a file for each."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import PassedOver, RecordFormat
+from tracelens.formats.dialects import openai_chat
+from tracelens.formats.harnesses import tau2_rewards
+from tracelens.formats.harnesses.naming import experiment_of, fingerprint_of
+from tracelens.formats.harnesses.tau2_voice import spoken_messages
+from tracelens.formats.source import Source, stamp_of
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Run, Usage
+from tracelens.model.run import digest_of
+
+_CRASHES = ("infrastructure_error", "unexpected_error", "user_error", "context_window_exceeded")
+_RUN_RECORD_GRADES = frozenset(("passed", "success", "reward", "score", "grades"))
+_METADATA = ("termination_reason", "seed", "user_cost", "mode")
+_FINGERPRINT = {
+    "harness": ("git_commit",),
+    "agent": ("agent_info", "implementation"),
+    "temperature": ("agent_info", "llm_args", "temperature"),
+    "user": ("user_info", "llm"),
+    "max_steps": ("max_steps",),
+}
+
+
+class Tau2Bench(RecordFormat):
+    name = "tau2-bench"
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        if "simulations" in record:
+            return any(map(_is_simulation, values.objects(record["simulations"]))) or (
+                "tasks" in record and "info" in record
+            )
+        if "reward_info" in record:
+            return _is_simulation(record) and _RUN_RECORD_GRADES.isdisjoint(record)
+        return "simulation_index" in record and "tasks" in record
+
+    def split(self, record: dict[str, Any]) -> list[Any]:
+        if _is_simulation(record):
+            return [(record, None)]
+        if not record.get("simulations") and record.get("simulation_index"):
+            raise PassedOver("a tau2-bench index; its runs are in the simulations folder")
+        return [(simulation, record) for simulation in record.get("simulations") or []]
+
+    def read(self, part: tuple[dict[str, Any], dict[str, Any] | None], source: Source) -> Run:
+        simulation, results = part
+        experiment = experiment_of(source)
+        if results is None:
+            results, experiment = _index_above(source)
+        get, info = simulation.get, values.mapping(results.get("info"))
+        tasks = values.objects(results.get("tasks"))
+        task = next((task for task in tasks if task.get("id") == get("task_id")), {})
+        solo = "solo" in str(values.dig(info, "agent_info", "implementation"))
+
+        transcript = Transcript()
+        policy = get("policy") or values.dig(info, "environment_info", "policy")
+        transcript.say("system", values.text(policy))
+        if solo and task.get("ticket"):
+            transcript.say("event", f"Ticket: {task['ticket']}")
+        messages = values.objects(get("messages"))
+        ticks = values.objects(get("ticks"))
+        openai_chat.read(list(_as_chat(spoken_messages(ticks) or messages)), transcript)
+
+        # No model in the digest: a simulation's own file does not record it.
+        recorded = get("ticks") or get("messages")
+        run = transcript.run(
+            digest_of(recorded, id=get("id"), task=get("task_id"), trial=get("trial")),
+            id=values.text(get("id")) or "",
+            task=values.text(get("task_id")) or "",
+            trial=values.integer(get("trial")),
+            experiment=experiment,
+            model=values.text(values.dig(info, "agent_info", "llm")),
+            world=values.text(values.dig(info, "environment_info", "domain_name")),
+            fingerprint=fingerprint_of(info, _FINGERPRINT),
+            started=values.moment(get("start_time")),
+            seconds=values.number(get("duration")),
+            usage=Usage(cost=values.number(get("agent_cost"))),
+            error=_crash(simulation),
+            tools_on_offer=True,
+            metadata={key: get(key) for key in _METADATA},
+            record=simulation,
+        )
+        reward_info = values.mapping(get("reward_info"))
+        tau2_rewards.grade(run, reward_info, source.pass_at)
+        tau2_rewards.expect(run, reward_info, task, solo=solo)
+        return run
+
+
+def _is_simulation(record: dict[str, Any]) -> bool:
+    return "task_id" in record and ("messages" in record or "ticks" in record)
+
+
+def _index_above(source: Source) -> tuple[dict[str, Any], str]:
+    """The settings and tasks of a simulation in a file of its own, and its experiment."""
+    index = source.neighbour("../results.json")
+    if index and "tasks" in (results := _first_record(index.path, stamp_of(index.path))):
+        return results, experiment_of(index)
+    return {}, ""
+
+
+@lru_cache(maxsize=1)
+def _first_record(path: Path, stamp: str) -> dict[str, Any]:
+    """Every file of a folder asks for the same index."""
+    return next(Source(path).objects(), {})
+
+
+def _as_chat(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for message in messages:
+        if "tool_messages" in message:
+            yield from _as_chat(values.objects(message["tool_messages"]))
+        elif message.get("role") == "tool":
+            status = {"status": "error"} if message.get("error") else {}
+            yield {"tool_call_id": message.get("id"), **message, **status}
+        else:
+            reasoning = values.dig(message, "raw_data", "message", "reasoning_content")
+            yield {"reasoning_content": reasoning, **message}
+
+
+def _crash(simulation: dict[str, Any]) -> str | None:
+    reason = simulation.get("termination_reason")
+    if reason not in _CRASHES:
+        return None
+    return values.text(values.dig(simulation, "info", "error")) or reason.replace("_", " ")

@@ -1,0 +1,32 @@
+"""tau2-bench voice runs, which record a fraction of a second of both speakers in each tick."""
+
+from typing import Any
+
+from tracelens.formats import values
+
+_SPEAKERS = {"agent": "assistant", "user": "user"}
+
+
+def spoken_messages(ticks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Whole messages in the order in which they began, even where both spoke at once."""
+    messages: list[dict[str, Any]] = []
+    speeches: dict[str, dict[str, Any]] = {}
+    for position, tick in enumerate(ticks):
+        for speaker, role in _SPEAKERS.items():
+            chunk = values.mapping(tick.get(f"{speaker}_chunk"))
+            if words := values.text(chunk.get("content")):
+                utterance = chunk.get("utterance_ids")
+                speech = speeches.get(speaker)
+                if speech and utterance and utterance == speech["utterance"]:
+                    speech["content"] += words
+                elif speech and (speech is messages[-1] or speech["tick"] == position - 1):
+                    speech["content"] += f" {words}" if utterance else words
+                else:
+                    speech = speeches[speaker] = {"role": role, "content": words}
+                    messages.append(speech)
+                speech.update(tick=position, utterance=utterance)
+            calls = tick.get(f"{speaker}_tool_calls") or chunk.get("tool_calls")
+            if calls or chunk.get("usage"):
+                messages.append({"role": role, "tool_calls": calls, "usage": chunk.get("usage")})
+            messages += values.objects(tick.get(f"{speaker}_tool_results"))
+    return messages
