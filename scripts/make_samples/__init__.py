@@ -1,0 +1,1 @@
+"""Writes `samples/`: scripted agents that put real queries to a made-up football league."""
