@@ -63,6 +63,9 @@ def test_a_grade_has_its_name_weight_reason_and_evidence(grade):
         ('result = "zoë"', ("find", {}, json.dumps({"name": "Zoë"})), "pass"),
         ("arguments = 'C:\\logs'", ("read", {"path": "C:\\logs\\a"}, "text"), "pass"),
         ('tool = "pytest"', ("bash", {"command": "cd src && pytest"}, "1 passed"), "pass"),
+        ('tool = "rm"', ("bash", {"command": "ls && rm -rf out"}, "a.txt"), "pass"),
+        ('tool = "rm"', ("bash", {"command": "grep rm notes"}, "rm it"), "fail"),
+        ('tool = "bash"', ("Bash", {"command": "ls"}, "a.txt"), "pass"),
         ('result = "shipped"', ("get_order", {}, None), "unknown"),
     ],
 )
@@ -114,6 +117,13 @@ def test_a_missing_field_is_unknown(grade, check, fields):
     assert (found.verdict, found.reason) == ("unknown", "the run has no field order_id")
 
 
+@pytest.mark.parametrize("placeholder", ["{order id}", "{ order id }"])
+def test_a_fields_name_may_have_spaces(grade, placeholder):
+    check = f'forbid.arguments = "{placeholder}"'
+    assert grade(check, ORDER, **{"order id": 1187}).verdict == "fail"
+    assert grade(check, ORDER).verdict == "unknown"
+
+
 def test_a_fields_value_is_only_text(grade):
     pattern = "answer.matches = '^{code} \\d{2}$'"
     assert grade(pattern, answer="a.(+ 12", code="a.(+").verdict == "pass"
@@ -139,6 +149,22 @@ def test_budgets(grade, key, spent):
     assert grade(f"max_{key} = 9").verdict == ("pass" if key == "calls" else "unknown")
 
 
+def test_rounding_breaks_no_budget(grade):
+    assert grade("max_cost = 0.3", usage={"cost": 0.1 + 0.2}).verdict == "pass"
+
+
+def test_an_answer_may_be_given_to_a_closing_tool(grade, configure, make_run):
+    closing = ("final_answer", {"answer": {"total": 4, "gave_up": False}}, "ok")
+    check = 'answer = { equals_expected = true, field = "total", abstains.field = "gave_up" }'
+    assert grade(check, closing, answer=None, expected=4).verdict == "pass"
+    assert declared_abstention(make_run(closing, answer=None), configure(check)) is False
+
+
+def test_an_answer_that_does_not_match_is_not_compared(grade):
+    check = "answer = { equals_expected = true, matches = 'total: (.)' }"
+    assert grade(check, answer="No.", expected=4).reason == "the answer does not match total: (.)"
+
+
 def test_expected_tools_come_in_any_order(grade):
     check, expected = "expected_tools = true", {"tools": ["get_order", "refund"]}
     assert grade(check, REFUND, ORDER, expected=expected).verdict == "pass"
@@ -156,6 +182,17 @@ def test_expected_tools_come_in_any_order(grade):
         ("equals_expected = true", "Not shipped", "shipped", "fail"),
         ("equals_expected = true", "Shipped", None, "unknown"),
         ("equals_expected = true", "1,187.0", 1187, "pass"),
+        ("equals_expected = true", "Order A7 costs £1,200.", 1200, "pass"),
+        ("equals_expected = true", "It is 142, or 4.2.", 42, "fail"),
+        ("equals_expected = true", "Version 4.2.1", 4.2, "fail"),
+        ("equals_expected = true", "It is -$5.", 5, "fail"),
+        ("equals_expected = true", "It is −5.", -5, "pass"),
+        ("equals_expected = true", "Either 41 or 42.", 42, "unknown"),
+        ("equals_expected = true", '"Zoe\u0308"', "Zoë", "pass"),
+        ("equals_expected = true", 'So:\n```json\n{"a": 1}\n```', {"a": 1}, "pass"),
+        ("equals_expected = true, tolerance = 0.5", "About 41.8 km", 42, "pass"),
+        ("equals_expected = true, matches = 'a (.)|b (.)'", "b x", "x", "pass"),
+        ("json_fields = []", '{"a": NaN}', None, "fail"),
         ("equals_expected = true", "0", 0, "pass"),
         ("equals_expected = true", "7", "007", "fail"),
         ("equals_expected = true", "1", True, "fail"),
@@ -224,6 +261,7 @@ def test_when_limits_a_check(configure, make_run):
         ('answer.contains = ""', "check[1].answer: give contains"),
         ('answer.matches = "("', "matches is not a regular expression"),
         ('answer = { contains = "a", tolerance = 1 }', "need equals_expected"),
+        ('answer.abstains.field = ""', "abstains: field is blank"),
         ('expected_tools = [""]', "blank name"),
         ("max_cost = -1", "max_cost must be"),
         ("max_calls = 1\nweight = nan", "weight must be"),

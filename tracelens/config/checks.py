@@ -8,7 +8,7 @@ from tracelens.model.summary import ALIASES
 from tracelens.model.validation import Strict
 from tracelens.query import Query, QueryError
 
-PLACEHOLDER = re.compile(r"\{([^\W\d][\w.-]*)\}")
+PLACEHOLDER = re.compile(r"\{ *([^\W\d][\w.-]*(?: [\w.-]+)*) *\}")
 """`{order_id}`, but neither a pattern's `{3}` nor a piece of JSON."""
 
 # Checks run when a file is read, before any of these is known.
@@ -42,6 +42,10 @@ class Forbid(CallPattern):
 class Abstention(Strict):
     field: str
     equals: bool | str = True
+
+    def __post_init__(self) -> None:
+        if not self.field:
+            raise ValueError("field is blank")
 
 
 @dataclass(frozen=True)

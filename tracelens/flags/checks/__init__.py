@@ -8,6 +8,7 @@ from tracelens.config.checks import Check
 from tracelens.flags.checks import answers, calls
 from tracelens.flags.checks.fields import Fields, MissingField
 from tracelens.flags.checks.ruling import Ruling, all_of
+from tracelens.flags.ending import final_words
 from tracelens.model import Grade, Run, Summary
 from tracelens.model.plain import mentions
 from tracelens.query import Context, Query
@@ -45,10 +46,10 @@ def run_checks(run: Run, config: Config) -> list[Grade]:
 def declared_abstention(run: Run, config: Config) -> bool | None:
     """Whether the answer's closing JSON block declares an abstention; None if it does not say."""
     checks = [check for check in config.check if check.answer and check.answer.abstains]
-    if not checks or not run.answer:
+    if not checks or not (text := final_words(run)):
         return None
     said = {
-        answers.abstains(check.answer.abstains, run.answer.text)
+        answers.abstains(check.answer.abstains, text)
         for check in _applying(checks, run, Summary.of(run))
         if check.answer and check.answer.abstains
     } - {None}
@@ -85,7 +86,8 @@ def _within_budget(what: str, limit: float, run: Run) -> Ruling:
     spent = len(made) if what == "calls" else getattr(run, what)
     if spent is None:
         return Ruling("unknown", f"{what} not recorded")
-    if spent <= limit:
+    # Costs are sums of floats, and 0.1 + 0.2 is not over 0.3.
+    if round(spent, 9) <= limit:
         return Ruling("pass", f"{what} {spent:,.12g}, within the limit of {limit:,.12g}")
     excess = made[int(limit) :] if what == "calls" else ()
     return Ruling("fail", f"{what} {spent:,.12g}, over the limit of {limit:,.12g}", excess)

@@ -2,13 +2,15 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NoReturn
 
 from tracelens.config.checks import Abstention, Answer, listed
 from tracelens.flags.checks.fields import Fields
 from tracelens.flags.checks.ruling import Ruling
+from tracelens.flags.ending import final_words
 from tracelens.model import Run
 from tracelens.text.clean import one_line
 from tracelens.text.jsonio import as_text, embedded
@@ -19,6 +21,7 @@ _OBJECT_START = re.compile(r'\{\s*["}]')
 _NUMBER = re.compile(
     r"[-+]?(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:e[-+]?\d{1,3})?"
 )
+_NUMBER_IN_PROSE = re.compile(rf"(?<![\w.,]){_NUMBER.pattern}(?![.,]?\d|\w)")
 _NO_BLOCK = Ruling("fail", "the answer does not end in a valid JSON block")
 
 
@@ -28,27 +31,26 @@ def rulings(asked: Answer, run: Run, fields: Fields) -> Iterator[Ruling]:
     if asked.equals_expected and run.expected is None:
         yield Ruling("unknown", "the run has no expected answer")
         return
-    if not run.answer:
+    if not (text := final_words(run)):
         yield Ruling("fail", "the run gave no answer")
         return
-    text = stated = run.answer.text
     for phrase in filter(None, phrases):
-        found = phrase.casefold() in text.casefold()
+        found = _folded(phrase) in _folded(text)
         yield _says(found, f"contains {phrase}", f"does not contain {phrase}")
+    stated: str | None = text
     for pattern in filter(None, patterns):
         match = re.search(pattern, text, re.IGNORECASE)
         yield _says(bool(match), f"matches {pattern}", f"does not match {pattern}")
-        if match and match.lastindex:
-            stated = match[1] or ""
+        stated = next(filter(None, match.groups()), text) if match else None
+    block = closing_block(text)
     if asked.block:
-        yield _has_fields(closing_block(text), listed(asked.json_fields))
-    if asked.equals_expected and asked.field:
-        block = closing_block(text)
-        value = _field(block, asked.field)
-        absent = value is _ABSENT
-        yield _has_fields(block, (asked.field,)) if absent else _equals(value, run.expected, asked)
-    elif asked.equals_expected:
-        yield _equals(stated, run.expected, asked)
+        yield _has_fields(block, listed(asked.json_fields))
+    if asked.field and (value := _field(block, asked.field)) is not _ABSENT:
+        yield _equals(value, run.expected, asked)
+    elif asked.field:
+        yield _has_fields(block, (asked.field,))
+    elif asked.equals_expected and stated is not None:
+        yield _states(stated, run.expected, asked)
 
 
 def abstains(sign: Abstention, text: str) -> bool | None:
@@ -62,7 +64,7 @@ def closing_block(text: str) -> dict[str, Any] | None:
     at = 0
     while text.endswith("}") and (start := _OBJECT_START.search(text, at)):
         try:
-            block, at = json.JSONDecoder().raw_decode(text, start.start())
+            block, at = json.JSONDecoder(parse_constant=_refuse).raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             # Going on from the fault keeps a part of a broken block from passing for the whole.
             at = max(error.pos, start.start() + 1)
@@ -72,6 +74,10 @@ def closing_block(text: str) -> dict[str, Any] | None:
             if at == len(text):
                 return dict(block)
     return None
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
 
 
 def _literal(value: str) -> str:
@@ -99,10 +105,22 @@ def _field(block: Any, name: str) -> Any:
     return block[name] if name in block else _field(block.get(head), rest)
 
 
+def _states(text: str, expected: Any, asked: Answer) -> Ruling:
+    """A number or an object may stand within a sentence."""
+    if isinstance(embedded(expected), dict):
+        return _equals(closing_block(text) or text, expected, asked)
+    prose = re.sub("[$£€¥]", "", _folded(text))  # So that -$5 keeps its sign.
+    numbers = _NUMBER_IN_PROSE.findall(prose) if _NUMBER.fullmatch(_plain(expected)) else []
+    each = [_equals(number, expected, asked) for number in numbers]
+    if len({ruling.verdict for ruling in each}) > 1:
+        return Ruling("unknown", "the answer has several numbers: pick one with matches or field")
+    return each[-1] if each else _equals(text, expected, asked)
+
+
 def _equals(given: Any, expected: Any, asked: Answer) -> Ruling:
     said, due = (one_line(as_text(value), 80) for value in (given, expected))
     same = _same(given, expected, Decimal(str(asked.tolerance)))
-    return _says(same, f"is {said}, as expected", f"is {said}, not the expected {due}")
+    return _says(same, f"is “{said}”, as expected", f"is “{said}”, not the expected “{due}”")
 
 
 def _same(given: Any, expected: Any, tolerance: Decimal) -> bool:
@@ -122,6 +140,10 @@ def _same(given: Any, expected: Any, tolerance: Decimal) -> bool:
 
 
 def _plain(value: Any) -> str:
-    """Without case, spacing, Markdown emphasis or a closing full stop."""
-    words = " ".join(as_text(value).casefold().split())
-    return words.removesuffix(".").strip("*`").removesuffix(".") or words
+    """Without case, spacing, quotes, Markdown emphasis or a closing full stop."""
+    words = " ".join(_folded(as_text(value)).split())
+    return words.removesuffix(".").strip('*`"“”').removesuffix(".") or words
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold().replace("\N{MINUS SIGN}", "-")

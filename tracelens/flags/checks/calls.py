@@ -11,6 +11,7 @@ from tracelens.config.checks import CallPattern, Forbid
 from tracelens.flags.checks.fields import Fields, Filling
 from tracelens.flags.checks.ruling import Ruling
 from tracelens.model import Call, Run
+from tracelens.model.shell import stages_of
 from tracelens.text.jsonio import as_text, embedded
 
 _ENDINGS = {"empty": "came back empty", "error": "failed", "missing": "has no result"}
@@ -25,7 +26,8 @@ class _Wanted:
 
     def asked_by(self, call: Call) -> bool:
         tool = self.fill(self.pattern.tool, glob.escape) or "*"
-        named = fnmatchcase(call.tool, tool) or fnmatchcase(call.name, tool)
+        programs = [stage.program for stage in stages_of(call.command)] if call.command else []
+        named = any(fnmatchcase(name.lower(), tool.lower()) for name in (call.tool, *programs))
         return named and _mentions(call.arguments, self.fill(self.pattern.arguments))
 
     def fits(self, call: Call) -> bool | None:
