@@ -10,9 +10,13 @@ _BUILT_IN = [
     "harnesses.inspect:InspectArchive",
     "assistants.claude_code:ClaudeCode",
     "assistants.codex:Codex",
+    "assistants.codex_exec:CodexExec",
     "spans:Spans",
     "harnesses.openhands:OpenHandsEvents",
     "harnesses.openhands:OpenHandsConversation",
+    "harnesses.mini_swe_agent:MiniSweAgentMessages",
+    "sdks.langgraph:LangGraphState",
+    "sdks.adk:AdkEvents",
     "tables:GradeFile",
     "chat:MessageList",
     # Single records
@@ -29,7 +33,8 @@ _BUILT_IN = [
     "harnesses.swe_bench:SweBenchReport",
     "sdks.responses:Responses",
     "sdks.gemini:Gemini",
-    "sdks.langgraph:LangGraphState",
+    "sdks.adk:AdkSession",
+    "sdks.adk_eval:AdkEvalResults",
     "chat:Chat",
 ]
 

@@ -1,5 +1,6 @@
 """Telling experiments apart, for harnesses that write one file an experiment."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ def experiment_of(source: Source, stem: str | None = None) -> str:
     return "/".join(telling) or source.root.name or parts[-1]
 
 
-def fingerprint_of(settings: Any, places: dict[str, tuple[str, ...]]) -> dict[str, str]:
+def fingerprint_of(settings: Any, places: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
     """The settings that are recorded, each under its name."""
     found = {name: values.text(values.dig(settings, *keys)) for name, keys in places.items()}
-    return {name: value for name, value in found.items() if value}
+    return {name: value for name, value in found.items() if value and value != "{}"}

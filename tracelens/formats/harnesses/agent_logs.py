@@ -1,0 +1,39 @@
+"""What an agent left in a trial's folder, for harnesses that run other people's agents."""
+
+from pathlib import Path
+from typing import Any
+
+from tracelens.formats import reading, values
+from tracelens.formats.source import Source
+from tracelens.model import Run
+
+
+def text_of(source: Source, reference: str | Path) -> str | None:
+    file = source.neighbour(reference)
+    return file.path.read_text("utf-8", errors="replace") if file else None
+
+
+def object_of(source: Source, reference: str | Path) -> dict[str, Any]:
+    file = source.neighbour(reference)
+    return values.mapping(next(file.objects(), None)) if file else {}
+
+
+def absorb_logs(source: Source, folder: Path) -> list[Source]:
+    """The agent's own logs tell of the same run as the trial."""
+    logs = source.neighbours(folder, "**/*")
+    for log in logs:
+        source.absorb(log)
+    return logs
+
+
+def fullest_run(logs: list[Source]) -> Run | None:
+    """The longest transcript among logs in any format."""
+    readable = (log for log in logs if log.layout)
+    found = (item for log in readable for item in reading.read(log))
+    runs = (item.run for item in found if isinstance(item, reading.Found))
+    return max(runs, key=lambda run: len(run.steps), default=None)
+
+
+def experiment_name(agent: Any, model: Any) -> str:
+    """One model under two agents makes two experiments."""
+    return "__".join(str(part) for part in (agent, model) if part)

@@ -1,0 +1,218 @@
+"""Where OpenHands keeps its events: evaluation output, exported lists and conversation folders."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import FileFormat, PassedOver, RecordFormat
+from tracelens.formats.content import content_text
+from tracelens.formats.dialects.agents import MAIN
+from tracelens.formats.harnesses import openhands_actions, openhands_sdk
+from tracelens.formats.harnesses.naming import fingerprint_of
+from tracelens.formats.source import Source
+from tracelens.formats.transcript import Transcript
+from tracelens.model import HARNESS, OUTCOME, Call, Grade, GradeRow, Run, Usage
+from tracelens.model.run import digest_of
+
+_NAME = "openhands"
+_STATE = "base_state.json"
+_EVENT_FILE = re.compile(r"(?:event[-_])?(?P<number>\d+)(?:[-_].*)?\.json(?:\.gz)?")
+_HISTORIES = ("history", "trajectory", "events", "items")
+_VERDICTS = ("resolved", "success", "correct", "is_correct", "passed", "result", "reward", "score")
+_SETTINGS = {
+    "agent": ("agent_class",),
+    "harness": ("git_commit",),
+    "dataset": ("dataset",),
+    "max_iterations": ("max_iterations",),
+}
+
+
+class OpenHandsOutput(RecordFormat):
+    """A line of `output.jsonl`, from an evaluation or the issue resolver."""
+
+    name = _NAME
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        history = values.first_of(record, *_HISTORIES)
+        if isinstance(history, list) and history:
+            return "messages" not in record and any(map(_is_event, _flattened(history[:1])))
+        return ("instance_id" in record and "test_result" in record) or (
+            "history" in record and "instruction" in record
+        )
+
+    def read(self, part: dict[str, Any], source: Source) -> Run | GradeRow:
+        events = _flattened(values.first_of(part, *_HISTORIES))
+        id, score, settings = _id_of(part), _score_of(part), part.get("metadata")
+        grades = []
+        if isinstance(score, bool):
+            reason = values.text(values.first_of(part, "result_explanation", "success_explanation"))
+            grades = [Grade(OUTCOME, "pass" if score else "fail", HARNESS, reason or "")]
+            if id and not (events or part.get("instruction") or part.get("error")):
+                return GradeRow(id, grades[0], optional=True)
+        model = (
+            values.dig(settings, "llm_config", "model")
+            or values.dig(settings, "llm", "model")
+            or values.dig(settings, "model_name")
+        )
+        metrics = values.objects([part.get("metrics")])
+        transcript = _transcript_of(events, metrics)
+        if not events:
+            transcript.say("user", values.text(part.get("instruction")))
+        recorded: Any = events or (part.get("instruction"), part.get("error"))
+        run = _run_of(transcript, digest_of(recorded, id=id, model=model), events, metrics)
+        run.id, run.model, run.record = id or "", values.text(model) or run.model, part
+        run.grades, run.reward = grades, None if grades else score
+        run.error = values.text(part.get("error")) or run.error
+        run.fingerprint = fingerprint_of(settings, _SETTINGS)
+        if source.path.name == "output.jsonl" and not source.absorbed:
+            for pattern in ("output.critic_attempt_*", "output.with_completions.*"):
+                for copy in source.neighbours(".", pattern):
+                    source.absorb(copy)
+        return run
+
+
+class OpenHandsEvents(FileFormat):
+    """A list of events, or a folder with a file for each, which its first file stands for."""
+
+    name = _NAME
+
+    def matches(self, source: Source) -> bool:
+        return any(map(_is_event, source.head[:1]))
+
+    def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
+        if len(source.head) > 1 or source.layout == "array":
+            events = list(source.objects())
+        elif _number_of(source) == 0 and not source.neighbour(f"../{_STATE}"):
+            events = _events_in(source, ".")
+            for copy in source.neighbours("../event_cache", "*.json"):
+                source.absorb(copy)
+        else:
+            raise PassedOver("one event of an OpenHands conversation")
+        metrics = values.objects([event.get("llm_metrics") for event in events])[-1:]
+        yield None, _run_of(_transcript_of(events, metrics), digest_of(events), events, metrics)
+
+
+class OpenHandsConversation(FileFormat):
+    """The SDK's folder, which its state file stands for."""
+
+    name = _NAME
+
+    def matches(self, source: Source) -> bool:
+        return source.path.name == _STATE and any("agent" in state for state in source.head)
+
+    def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
+        state, events = source.head[0], _events_in(source, "events")
+        if not events:
+            raise PassedOver("an OpenHands conversation without events")
+        transcript = _conversation(source, events, None)
+        run = _run_of(transcript, digest_of(events), events, _metrics_of(state))
+        run.id = values.text(state.get("id")) or ""
+        run.model = values.text(values.dig(state, "agent", "llm", "model"))
+        run.metadata = {"execution_status": state.get("execution_status")}
+        run.record = {**state, "events": events}
+        yield None, run
+
+
+def _is_event(value: Any) -> bool:
+    return openhands_actions.is_event(value) or openhands_sdk.is_event(value)
+
+
+def _flattened(history: Any) -> list[dict[str, Any]]:
+    """Early histories hold pairs of an action and its observation."""
+    items = history if isinstance(history, list) else []
+    return [e for item in items for e in values.objects(item if isinstance(item, list) else [item])]
+
+
+def _id_of(record: dict[str, Any]) -> str | None:
+    issue = values.mapping(record.get("issue"))
+    if "number" in issue:
+        return f"{values.first_of(issue, 'repo', 'github_repo') or 'issue'}-{issue['number']}"
+    return values.text(values.first_of(record, "instance_id", "task_id", "question_id", "id"))
+
+
+def _score_of(record: dict[str, Any]) -> bool | float | None:
+    """Each benchmark has its own place and name for it."""
+    result = record.get("test_result")
+    inner = (values.dig(result, key) for key in ("report", "result"))
+    for place in values.objects([record.get("report"), record, *inner, result, {"result": result}]):
+        for value in (place.get(key) for key in _VERDICTS):
+            if isinstance(value, int | float) and 0 <= value <= 1:
+                return value if isinstance(value, bool) else float(value)
+    return None
+
+
+def _transcript_of(events: list[dict[str, Any]], metrics: list[dict[str, Any]]) -> Transcript:
+    if not any(map(openhands_sdk.is_event, events)):
+        return openhands_actions.read(events)
+    transcript = Transcript()
+    openhands_sdk.read(events, metrics, transcript)
+    return transcript
+
+
+def _run_of(
+    transcript: Transcript, digest: str, events: list[dict[str, Any]], metrics: list[dict[str, Any]]
+) -> Run:
+    usage = Usage()
+    for spent in metrics:
+        tokens = values.usage(spent.get("accumulated_token_usage"))
+        usage += tokens if tokens.tokens else Usage()
+        usage += Usage(cost=values.number(spent.get("accumulated_cost")) or None)
+    times = [time for event in events if (time := values.moment(event.get("timestamp")))]
+    return transcript.run(
+        digest,
+        usage=usage,
+        started=min(times, default=None),
+        seconds=max(times) - min(times) if times else None,
+        error=openhands_sdk.crash_in(events) or openhands_actions.crash_in(events),
+        tools_on_offer=True,
+        record=events,
+    )
+
+
+def _number_of(file: Source) -> int | None:
+    named = _EVENT_FILE.fullmatch(file.path.name)
+    return int(named["number"]) if named else None
+
+
+def _events_in(source: Source, folder: str | Path) -> list[dict[str, Any]]:
+    files = [file for file in source.neighbours(folder, "*") if _number_of(file) is not None]
+    events: list[dict[str, Any]] = []
+    for file in sorted(files, key=lambda file: _number_of(file) or 0):
+        source.absorb(file)
+        events += file.objects()
+    return events
+
+
+def _metrics_of(state: dict[str, Any]) -> list[dict[str, Any]]:
+    stats = values.mapping(state.get("stats"))
+    by_use = values.mapping(values.first_of(stats, "usage_to_metrics", "service_to_metrics"))
+    return values.objects(list(by_use.values()))
+
+
+def _conversation(state: Source, events: list[dict[str, Any]], agent: str | None) -> Transcript:
+    """A sub-agent's folder does not name its call, but opens with the request that it was sent."""
+    children = [child for child in state.neighbours("subagents", f"*/{_STATE}") if child.head]
+    transcript = Transcript(agent or (MAIN if children else None))
+    openhands_sdk.read(events, _metrics_of(state.head[0]), transcript)
+    requests = list(_requests(transcript))
+    logs = [(child, _events_in(child, "events")) for child in children]
+    for child, own in sorted(logs, key=lambda log: [str(e.get("timestamp")) for e in log[1][:1]]):
+        state.absorb(child)
+        sent = next((e["llm_message"] for e in own if "llm_message" in e), None)
+        prompt = content_text(values.dig(sent, "content"))
+        place = next((i for i, request in enumerate(requests) if request[0] == prompt), None)
+        _, name, call = (None, "sub-agent", None) if place is None else requests.pop(place)
+        transcript.nest(call, _conversation(child, own, name))
+    return transcript
+
+
+def _requests(transcript: Transcript) -> Iterator[tuple[Any, str, Call]]:
+    """What was asked of which sub-agent, by which call."""
+    for call in transcript.steps:
+        if isinstance(call, Call) and isinstance(call.arguments, dict):
+            for name, task in values.mapping(call.arguments.get("tasks")).items():
+                yield task, name, call
+            if prompt := call.arguments.get("prompt"):
+                yield prompt, values.text(call.arguments.get("subagent_type")) or "sub-agent", call

@@ -1,0 +1,155 @@
+"""SWE-agent trajectories, with actions in text or as function calls."""
+
+import re
+import shlex
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import RecordFormat
+from tracelens.formats.content import content_text
+from tracelens.formats.harnesses.naming import fingerprint_of, stem_of
+from tracelens.formats.harnesses.shell_output import without_closing_lines
+from tracelens.formats.source import Source
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Call, Run, Usage
+from tracelens.model.run import digest_of
+from tracelens.model.shell import program_of
+from tracelens.text.jsonio import embedded
+
+_EDITOR = "str_replace_editor"
+_SILENCE = "Your command ran successfully and did not produce any output."
+_CRASH = re.compile(r"exit_(api|(environment_)?error|command_timeout)|early_exit")
+_EARLY_RUN_FOLDER = re.compile(r"(?!replay__)(?P<model>.+?)__.*__install-\d.*")
+_SETTINGS = {
+    "harness": ("info", "swe_agent_version"),
+    "temperature": ("config", "agent", "model", "temperature"),
+}
+
+
+class SweAgent(RecordFormat):
+    name = "swe-agent"
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        attempt = _shown_attempt(record)
+        return {"role", "agent"} <= _first_keys(attempt.get("history")) or (
+            "info" in attempt
+            and {"action", "observation", "thought"} <= _first_keys(attempt.get("trajectory"))
+        )
+
+    def read(self, part: dict[str, Any], source: Source) -> Run:
+        attempt = _shown_attempt(part)
+        info = values.mapping(attempt.get("info"))
+        config = embedded(attempt.get("replay_config"))
+        instance = part.get("instance_id") or values.dig(config, "problem_statement", "id")
+        model = values.dig(config, "agent", "model", "name")
+        folder = _EARLY_RUN_FOLDER.fullmatch(source.path.parent.name)
+        status = values.text(info.get("exit_status"))
+        transcript = _transcript_of(attempt)
+        times = [step.seconds for step in transcript.steps if isinstance(step, Call)]
+        return transcript.run(
+            digest_of(
+                [attempt.get("history"), attempt.get("trajectory")], id=instance, model=model
+            ),
+            id=values.text(instance) or (stem_of(source) if len(source.head) == 1 else ""),
+            model=values.text(model) or (folder["model"] if folder else None),
+            usage=_usage_of(values.mapping(info.get("model_stats"))),
+            error=status if _CRASH.search(status or "") else None,
+            fingerprint=fingerprint_of({"info": info, "config": config}, _SETTINGS),
+            metrics={"tool_seconds": sum(filter(None, times))} if any(times) else {},
+            metadata={"exit_status": status} if status else {},
+            tools_on_offer=True,
+            record=part,
+        )
+
+
+def _shown_attempt(record: dict[str, Any]) -> dict[str, Any]:
+    """An agent that retries puts its best attempt at the top, once it has chosen one."""
+    if "attempts" in record and "history" not in record:
+        return (values.objects(record["attempts"]) or [record])[-1]
+    return record
+
+
+def _first_keys(items: Any) -> set[str]:
+    return set(values.mapping(items[0])) if isinstance(items, list) and items else set()
+
+
+def _usage_of(stats: dict[str, Any]) -> Usage:
+    """A replay records zeros."""
+    return Usage(
+        values.integer(stats.get("tokens_sent")) or None,
+        values.integer(stats.get("tokens_received")) or None,
+        values.number(stats.get("instance_cost")) or None,
+    )
+
+
+def _transcript_of(attempt: dict[str, Any]) -> Transcript:
+    """`trajectory` has what happened; only `history` has the prompt and the function calls."""
+    transcript = Transcript()
+    history = [m for m in values.objects(attempt.get("history")) if not m.get("is_demo")]
+    for message in takewhile(lambda message: message.get("role") != "assistant", history):
+        role = message.get("role")
+        transcript.say("system" if role == "system" else "user", _text(message))
+    functions: dict[str, deque[dict[str, Any]]] = defaultdict(deque)
+    for message in history:
+        for request in values.objects(message.get("tool_calls"))[:1]:
+            functions[_action(message)].append(values.mapping(request.get("function")))
+    for step in values.objects(attempt.get("trajectory")) or _steps_in(history):
+        waiting = functions[_action(step)]
+        _read_step(step, waiting.popleft() if waiting else {}, transcript)
+    return transcript
+
+
+def _text(message: dict[str, Any]) -> str:
+    return content_text(message.get("content")) or ""
+
+
+def _action(step: dict[str, Any]) -> str:
+    return (values.text(step.get("action")) or "").strip()
+
+
+def _steps_in(history: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for message, reply in zip(history, [*history[1:], {}], strict=False):
+        if message.get("role") == "assistant":
+            step = {"thought": message.get("thought", _text(message)), "action": _action(message)}
+            if reply.get("role") in ("user", "tool"):
+                step["observation"] = _text(reply).removeprefix("OBSERVATION:\n")
+            yield step
+
+
+def _read_step(step: dict[str, Any], function: dict[str, Any], into: Transcript) -> None:
+    thought, action = values.text(step.get("thought")) or "", _action(step)
+    observation = content_text(step.get("observation"))
+    into.turn()
+    into.say("event" if thought.startswith("Exit due to") else "assistant", thought.strip())
+    if not action:
+        into.say("event", observation)
+        return
+    if function:
+        call = into.call(function.get("name"), function.get("arguments"))
+    elif arguments := _editor_arguments(action):
+        call = into.call(_EDITOR, arguments)
+    else:
+        call = into.call(program_of(action) or "bash", {"command": action})
+        call.command = action
+    if observation is not None:
+        facts = without_closing_lines(observation.removeprefix(_SILENCE))
+        into.answer(call, observation, seconds=values.number(step.get("execution_time")), **facts)
+
+
+def _editor_arguments(action: str) -> dict[str, str]:
+    """The editor's command line as its function call, so that an edit shows as a diff."""
+    try:
+        words = shlex.split(action) if action.startswith(_EDITOR) else []
+    except ValueError:
+        return {}
+    arguments = dict(zip(("command", "path"), words[1:], strict=False))
+    option = "path"
+    for word in words[3:]:
+        if re.fullmatch(r"--\w+", word):
+            option = word[2:]
+        else:
+            arguments[option] = f"{arguments[option]} {word}" if option in arguments else word
+    return arguments
