@@ -1,4 +1,4 @@
-"""Where tracelens keeps things that are not beside the runs."""
+"""Where tracelens keeps its own files."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 
 PACKAGE = Path(__file__).parent
+STORE_NAME = ".tracelens"
 
 
 def cache_folder() -> Path:

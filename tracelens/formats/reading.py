@@ -18,6 +18,7 @@ from tracelens.model.grade import verdict_of_score
 from tracelens.text.jsonio import TOO_DEEP
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj"}
+_LONGEST_FIRST_LINE = 2**23
 _SAYS_NOTHING = {"runs", "run", "results", "result", "output", "outputs", "trajectories", "traces"}
 
 
@@ -103,6 +104,20 @@ def load(source: Source, locator: Locator) -> Run:
         return _completed(run, reader.name, source, whole_file=False)
     except Exception as error:
         raise Unreadable(f"{source.path.name} has changed since it was read: {error}") from error
+
+
+def is_divisible(source: Source) -> bool:
+    """Whether the file is a run a line, so that `read_records` can take any range of it."""
+    try:
+        if source.packed or source.layout != "lines":
+            return False
+        with source.open() as file:
+            file.readline(_LONGEST_FIRST_LINE)
+            if file.tell() >= _LONGEST_FIRST_LINE or not file.read(2).strip():
+                return False
+        return any(map(_record_format, source.head)) and not file_format(source)
+    except Exception:
+        return False  # Reading it whole will name the cause.
 
 
 def is_byte_range(locator: Locator) -> bool:

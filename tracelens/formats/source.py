@@ -27,10 +27,10 @@ _HEAD_RECORDS = 20
 _HEAD_BYTES = 2**20
 
 
-def stamp_of(path: Path | str) -> str:
+def stamp_of(file: Path | str | os.stat_result) -> str:
     """Changes whenever the file or folder does; empty when there is none."""
     try:
-        found = os.stat(path)  # noqa: PTH116 - takes a string, and is asked of every file
+        found = file if isinstance(file, os.stat_result) else Path(file).stat()
     except (OSError, ValueError):
         return ""
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"

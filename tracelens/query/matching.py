@@ -108,6 +108,12 @@ class Query:
             if len(term.values) == 1 and re.fullmatch(r"[\w-]+", term.values[0].text)
         ]
 
+    @property
+    def needed_text(self) -> str:
+        """The longest text, in lower case, that every matching run mentions."""
+        bare = [term.values[0].text for term in self.terms if not (term.field or term.negated)]
+        return max(bare, key=len, default="").lower()
+
     def _test(self, term: Term, value: Value) -> Test:
         name, fits, lowered = (term.field or "").lower(), _matcher(value), value.text.lower()
         if term.field is None:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 from typing import Any
 
 import orjson
@@ -12,6 +13,7 @@ TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 _NUMBER_SHAPE = bytes(48 if 48 <= byte <= 57 else 45 if byte == 45 else 32 for byte in range(256))
 _PAST_64_BITS = b"0" * 19
+_STEERING = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def decode(data: bytes | str) -> Any:
@@ -51,6 +53,14 @@ def encode(value: Any, *, indent: bool = False) -> bytes:
             separators=None if indent else (",", ":"),
         )
         return text.encode(errors="backslashreplace")
+
+
+def printable(value: Any) -> bytes:
+    """The same as `encode`, with every character that could steer a terminal as an escape."""
+    data = encode(value)
+    if data.isascii() and b"\x7f" not in data:
+        return data
+    return _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", data.decode()).encode()
 
 
 def as_text(value: Any, *, indent: bool = False) -> str:

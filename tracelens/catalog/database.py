@@ -1,0 +1,149 @@
+"""The SQLite file behind the catalog.
+
+One process owns it at a time and writes without a journal. A seal beside it records the file's
+stamp after the last complete write, so a file that was damaged or cut off is simply built again.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import RLock
+from typing import Any, NamedTuple
+
+from tracelens.catalog.indexing import Row
+from tracelens.formats.source import stamp_of
+from tracelens.text.jsonio import decode, encode
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, state BLOB);
+CREATE TABLE IF NOT EXISTS runs (key INTEGER PRIMARY KEY, digest, names, flags, start, end);
+CREATE TABLE IF NOT EXISTS summaries (key INTEGER PRIMARY KEY, locator, summary);
+"""
+_PAGE = 2000
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Identity(NamedTuple):
+    key: int
+    digest: str
+    id: str
+    task: str
+    experiment: str
+
+
+def first_key(file_id: int) -> int:
+    """A run's key is its file's id and its position there."""
+    return file_id << 32
+
+
+def file_of(key: int) -> int:
+    return key >> 32
+
+
+class Database:
+    def __init__(self, path: Path | None, build: str) -> None:
+        """`build` names the code that writes the rows. Without a path, rows stay in memory."""
+        self._path, self._build = path, build
+        self._guard = RLock()
+        try:
+            self._connection = self._claim(path) if path else _connect(":memory:")
+        except (OSError, sqlite3.Error):
+            # Another window owns the file, or the cache is read-only.
+            self._path, self._connection = None, _connect("")
+        self._connection.executescript(_SCHEMA)
+
+    def _claim(self, path: Path) -> sqlite3.Connection:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        seal = path.with_suffix(".seal")
+        sealed = seal.is_file() and seal.read_bytes() == self._seal_text(path)
+        if not sealed:
+            try:
+                _connect(str(path)).close()
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorname == "SQLITE_BUSY":
+                    raise
+            path.unlink(missing_ok=True)
+            _prune(path.parent)
+        return _connect(str(path))
+
+    def _seal_text(self, path: Path) -> bytes:
+        return f"{self._build} {stamp_of(path)}".encode()
+
+    def seal(self) -> None:
+        with self._guard:
+            self._connection.commit()
+            if self._path:
+                with suppress(OSError):
+                    self._path.with_suffix(".seal").write_bytes(self._seal_text(self._path))
+
+    def close(self) -> None:
+        with self._guard:
+            self._connection.close()
+
+    def file(self, path: str) -> tuple[int, Any]:
+        """A file's id, and the state saved for it if any."""
+        name = os.fsencode(path)
+        with self._guard:
+            if known := self._all("SELECT id, state FROM files WHERE path = ?", name):
+                return known[0][0], known[0][1] and decode(known[0][1])
+            added = self._connection.execute("INSERT INTO files (path) VALUES (?)", (name,))
+            return added.lastrowid or 0, None
+
+    def save_file(self, file_id: int, state: Any) -> None:
+        self._all("UPDATE files SET state = ? WHERE id = ?", state and encode(state), file_id)
+
+    def put(self, key: int, rows: Sequence[Row]) -> None:
+        with self._guard:
+            self._connection.executemany(
+                "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)",
+                [(key, *row[:5]) for key, row in enumerate(rows, key)],
+            )
+            self._connection.executemany(
+                "REPLACE INTO summaries VALUES (?, ?, ?)",
+                [(key, *row[5:]) for key, row in enumerate(rows, key)],
+            )
+
+    def summaries(self, keys: Sequence[int]) -> dict[int, bytes]:
+        marks = ",".join("?" * len(keys))
+        return dict(self._all(f"SELECT key, summary FROM summaries WHERE key IN ({marks})", *keys))
+
+    def locator(self, key: int) -> Any:
+        found = self._all("SELECT locator FROM summaries WHERE key = ?", key)
+        return decode(found[0][0]) if found else None
+
+    def runs(self, columns: str, keys: range, flags: Sequence[str] = ()) -> Iterator[Any]:
+        """Columns of the runs that have these flags, by pages so that no lock is held for long."""
+        select = f"SELECT {columns} FROM runs WHERE key >= ? AND key < ?"
+        select += " AND instr(flags, ?)" * len(flags)
+        words = [f" {flag} " for flag in flags]
+        for start in keys[::_PAGE]:
+            yield from self._all(select, start, min(start + _PAGE, keys.stop), *words)
+
+    def _all(self, statement: str, *parameters: Any) -> list[Any]:
+        with self._guard:
+            return self._connection.execute(statement, parameters).fetchall()
+
+
+def _connect(name: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(name, timeout=0, check_same_thread=False)
+    try:
+        connection.executescript(
+            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            "BEGIN EXCLUSIVE; COMMIT;"
+        )
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _prune(folder: Path) -> None:
+    """Forget catalogs that have not been opened for a month."""
+    for seal in folder.glob("*.seal"):
+        with suppress(OSError):
+            if seal.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                seal.with_suffix(".sqlite").unlink(missing_ok=True)
+                seal.unlink()

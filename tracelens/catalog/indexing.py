@@ -1,0 +1,186 @@
+"""Turning a file, or a range of its lines, into rows of the catalog."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tracelens.catalog.walk import Entry
+from tracelens.config import Config
+from tracelens.flags import examine
+from tracelens.formats import Source
+from tracelens.formats.reading import Found, is_byte_range, is_divisible, read, read_records
+from tracelens.model import Grade, GradeRow, Problem, Summary
+from tracelens.text.jsonio import encode
+
+_RANGE = 4 * 2**20
+_SMALLEST_TO_DIVIDE = 2**16
+_RUNS_A_PART = 100
+_MOST_PROBLEMS = 1000
+
+
+class Job(NamedTuple):
+    entry: Entry
+    start: int = 0
+    stop: int | None = None
+    """None for the whole file."""
+    last: bool = True
+
+    @property
+    def size(self) -> int:
+        return (self.entry.size if self.stop is None else self.stop) - self.start
+
+
+class Row(NamedTuple):
+    digest: str
+    names: bytes
+    """The id, task and experiment, as JSON: SQLite refuses lone surrogates."""
+    flags: str
+    start: int | None
+    end: int | None
+    locator: bytes
+    summary: bytes
+
+
+@dataclass(slots=True)
+class Yield:
+    """What a stretch of a file held, apart from the rows themselves."""
+
+    runs: int = 0
+    formats: Counter[str] = field(default_factory=Counter)
+    fields: set[str] = field(default_factory=set)
+    grades: list[GradeRow] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)
+    consulted: dict[str, str] = field(default_factory=dict)
+    absorbed: set[str] = field(default_factory=set)
+    lines: int = 0
+    checksums: list[tuple[int, int]] = field(default_factory=list)
+    """The end and CRC of each range of lines, to tell an append from a rewrite."""
+
+    def extend(self, later: "Yield") -> None:
+        shifted = [replace(p, line=p.line + self.lines) if p.line else p for p in later.problems]
+        room = max(0, _MOST_PROBLEMS - len(self.problems))
+        self.problems += shifted[:room]
+        if shifted[room:]:
+            self.passed_over["further bad record"] += len(shifted[room:])
+        self.runs += later.runs
+        self.formats += later.formats
+        self.fields |= later.fields
+        self.grades += later.grades
+        self.passed_over += later.passed_over
+        self.consulted |= later.consulted
+        self.absorbed |= later.absorbed
+        self.lines += later.lines
+        self.checksums += later.checksums
+
+    def plain(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.__slots__}
+        return {k: list(v) if isinstance(v, set) else v for k, v in values.items() if v}
+
+    @classmethod
+    def from_plain(cls, values: dict[str, Any]) -> "Yield":
+        get = values.get
+        return cls(
+            runs=get("runs", 0),
+            formats=Counter(get("formats")),
+            fields=set(get("fields", ())),
+            grades=[
+                GradeRow(**row | {"grade": Grade(**row["grade"])}) for row in get("grades", ())
+            ],
+            problems=[Problem(**problem) for problem in get("problems", ())],
+            passed_over=Counter(get("passed_over")),
+            consulted=get("consulted", {}),
+            absorbed=set(get("absorbed", ())),
+            lines=get("lines", 0),
+            checksums=get("checksums", []),
+        )
+
+
+class Part(NamedTuple):
+    rows: list[Row]
+    found: Yield
+    ends_job: bool
+
+
+def jobs_for(entry: Entry, start: int) -> Iterator[Job]:
+    """A long file of lines is read in ranges, and an unfinished last line in a range of its own."""
+    path = Path(entry.path)
+    small = entry.size < _SMALLEST_TO_DIVIDE or entry.grades_only
+    if not start and (small or not is_divisible(Source(path, entry.opened))):
+        yield Job(entry)
+        return
+    try:
+        with path.open("rb") as file:
+            file.seek(start)
+            while start < entry.size:
+                file.seek(min(start + _RANGE, entry.size) - 1)
+                if not file.readline().endswith(b"\n") or file.tell() > entry.size:
+                    break
+                yield Job(entry, start, start := file.tell(), last=False)
+            file.seek(start)
+            if whole := file.read(entry.size - start).rfind(b"\n") + 1:
+                yield Job(entry, start, start := start + whole, last=False)
+    except OSError:
+        pass  # The last job meets the same error, and reports it.
+    yield Job(entry, start, entry.size)
+
+
+def index(job: Job, config: Config) -> Iterator[Part]:
+    """The first run comes alone, so that a screen can show it at once."""
+    source = Source(Path(job.entry.path), job.entry.opened, config.outcome.pass_at)
+    rows: list[Row] = []
+    found, wanted = Yield(), 1
+    try:
+        for item in read(source) if job.stop is None else _read_range(source, job, found):
+            if isinstance(item, GradeRow):
+                found.grades.append(item)
+            elif job.entry.grades_only:
+                break
+            elif row := _row(item, source, config, found):
+                rows.append(row)
+            if len(rows) == wanted:
+                yield Part(rows, Yield(runs=len(rows)), ends_job=False)
+                rows, wanted = [], _RUNS_A_PART
+    except OSError as error:
+        source.warn(f"cannot be read: {error.strerror}")
+    found.runs, found.consulted = len(rows), source.consulted
+    if found.grades or not job.entry.grades_only:
+        found.problems, found.passed_over = source.problems, Counter(source.notes)
+        found.absorbed = set() if job.entry.grades_only else source.absorbed
+    yield Part(rows, found, ends_job=True)
+
+
+def is_unchanged(path: str, start: int, end: int, checksum: int) -> bool:
+    try:
+        return zlib.crc32(Source(Path(path)).bytes_at(start, end)) == checksum
+    except OSError:
+        return False
+
+
+def _read_range(source: Source, job: Job, found: Yield) -> Iterator[Found | GradeRow]:
+    assert job.stop is not None
+    data = source.bytes_at(job.start, job.stop)
+    found.lines, found.checksums = data.count(b"\n"), [(job.stop, zlib.crc32(data))]
+    return read_records(source, job.start, job.stop)
+
+
+def _row(item: Found, source: Source, config: Config, found: Yield) -> Row | None:
+    run = item.run
+    try:
+        for warning in examine(run, config):
+            source.warn(warning)
+        summary = Summary.of(run)
+        data = summary.to_json()
+    except Exception as error:  # One odd run must not cost the others.
+        source.warn(f"run {run.id} cannot be examined: {type(error).__name__}: {error}")
+        return None
+    found.formats[run.format] += 1
+    found.fields.update(summary.own_fields())
+    alone = is_byte_range(item.locator) and not source.consulted and not source.packed
+    start, end = item.locator.place[:2] if alone else (None, None)
+    names = encode([run.id, run.task, run.experiment])
+    flags = f" {' '.join(summary.flags)} ".lower()
+    return Row(run.digest, names, flags, start, end, encode(list(item.locator)), data)

@@ -1,0 +1,80 @@
+"""The command line. Each command's module is imported only when it is used."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from tracelens import __version__
+from tracelens.errors import TracelensError, suggestion
+from tracelens.text.clean import clean
+
+_COMMANDS = {
+    "review": "review:review",
+    "demo": "review:demo",
+    "label": "review:label",
+    "list": "runs:list_runs",
+    "show": "runs:show",
+    "formats": "runs:formats",
+    "stats": "scorecard:stats",
+    "compare": "scorecard:compare",
+    "calibrate": "calibrate:calibrate",
+    "judge": "judge:judge",
+    "labels": "labels:labels",
+    "init": "setup:init",
+    "locate": "setup:locate",
+}
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, name = _COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"tracelens.cli.{module}"), name)
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Whatever is not a command is a path to review."""
+        if args and args[0] not in (*_COMMANDS, *_OWN_OPTIONS):
+            hint = suggestion(args[0], _COMMANDS)
+            if hint.startswith("Did") and not os.path.lexists(args[0]):
+                ctx.fail(f"{args[0]} is neither a command nor a path. {hint}")
+            args = ["review", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TracelensError as error:
+            click.echo(f"error: {clean(str(error))}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(130)
+        except BrokenPipeError:  # As under `| head`: the reader has all that it wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    subcommand_metavar="PATH... | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="tracelens")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Read AI-agent runs, label them, and find out whether a judge can be trusted.
+
+    `tracelens PATH` opens files or folders for review, and `tracelens demo` opens samples.
+    """
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())

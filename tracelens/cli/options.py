@@ -1,0 +1,81 @@
+"""Options that several commands share, and opening a workspace from them."""
+
+import gc
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from tracelens.cli.output import warn
+from tracelens.errors import TracelensError
+from tracelens.model.facts import SPLITS
+from tracelens.text.clean import plural
+from tracelens.workspace import Workspace
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+markdown_option = click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
+filter_option = click.option(
+    "--filter", "filter", default="", metavar="QUERY", help="Such as 'is:fail flag:empty'."
+)
+split_option = click.option(
+    "--split", type=click.Choice(SPLITS, case_sensitive=False), help="Only this split."
+)
+reveal_option = click.option("--reveal", is_flag=True, help="Do not mask credentials.")
+
+_WORKSPACE_OPTIONS = [
+    click.option("--store", type=PATH, metavar="DIR", help="Where labels are kept."),
+    click.option("--reviewer", metavar="NAME", help="Who is labelling."),
+    click.option("--criterion", metavar="NAME", help="The criterion to work on."),
+    click.option("--fallback", multiple=True, metavar="GLOB", help="Tools of the fallback tier."),
+]
+_QUIET_SECONDS = 0.4
+
+
+def workspace_options(command: F) -> F:
+    """The keyword arguments of `Workspace`, for a command to pass on as `**options`."""
+    for option in reversed(_WORKSPACE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def opened(paths: Sequence[Path], **options: Any) -> Workspace:
+    """An indexed workspace with at least one run, its problems told on stderr."""
+    workspace = indexed(paths, **options)
+    for problem in workspace.problems:
+        warn(problem)
+    if not len(workspace):
+        raise TracelensError(
+            f"no runs in {', '.join(map(str, paths))}; `tracelens formats` says why for each file"
+        )
+    return workspace
+
+
+def indexed(paths: Sequence[Path], **options: Any) -> Workspace:
+    gc.set_threshold(50_000)  # Runs hold no cycles, and looking for them costs a fifth of the time.
+    workspace = click.get_current_context().with_resource(Workspace(paths, **options))
+    due, shown = time.monotonic() + _QUIET_SECONDS, False
+    for progress in workspace.refresh(parallel=True):
+        if sys.stderr.isatty() and time.monotonic() > due:
+            due, shown = time.monotonic() + 0.1, True
+            line = f"Indexing: {plural(progress.runs, 'run')}, {progress.share or 0:.0%}"
+            click.echo(f"\r{line}", nl=False, err=True)
+    if shown:
+        click.echo("\r\x1b[K", nl=False, err=True)
+    return workspace
+
+
+def warn_of_unapplied_labels(workspace: Workspace) -> None:
+    if labels := workspace.unapplied_labels:
+        names = ", ".join(sorted({label.run_id for label in labels})[:5])
+        warn(
+            f"left out as stale or out of scope: {plural(len(labels), 'label')} on runs that have "
+            f"changed since, or are not among these ({names}{', …' if len(labels) > 5 else ''})"
+        )

@@ -1,0 +1,51 @@
+"""Labels from a file: an export, a spreadsheet, or people's annotations in traces."""
+
+from collections.abc import Iterator
+
+from tracelens.formats import values
+from tracelens.formats.base import Unreadable
+from tracelens.formats.source import Source
+from tracelens.formats.tables import Row, cell, criterion_in, rows, verdict_in
+from tracelens.model import Label, parse_verdict
+
+MODE_SEPARATOR = ";"
+
+
+def read_labels(source: Source, reviewer: str) -> Iterator[tuple[int | None, Label]]:
+    """Each label with its line. `reviewer` stands in where the file names nobody."""
+    from tracelens.formats.spans import Spans, annotations
+
+    if source.layout and Spans().matches(source):
+        yield from ((None, label) for label in annotations(source))
+        return
+    for line, row in rows(source):
+        try:
+            label = _label(row, reviewer)
+        except Unreadable as error:
+            source.warn(str(error), line)
+        else:
+            if not label.is_blank:
+                yield line, label
+
+
+def _label(row: Row, reviewer: str) -> Label:
+    if not cell(row, "run_id", "id", "digest"):
+        raise Unreadable("the row has no run_id or digest")
+    modes = row.get("modes") or []
+    modes = modes if isinstance(modes, list) else str(modes).split(MODE_SEPARATOR)
+    step = values.number(row.get("step"))
+    return Label(
+        reviewer=cell(row, "reviewer") or reviewer,
+        digest=(cell(row, "digest") or "").lower(),
+        run_id=cell(row, "run_id", "id") or "",
+        task=cell(row, "task") or "",
+        experiment=cell(row, "experiment") or "",
+        criterion=criterion_in(row),
+        verdict=verdict_in(row),
+        note=values.text(values.first_of(row, "note", "notes")) or "",
+        step=None if step is None else int(step),
+        modes=tuple(dict.fromkeys(name for mode in modes if (name := str(mode).strip()))),
+        blind=parse_verdict(row.get("blind")) == "pass",
+        settles=parse_verdict(row.get("settles")) == "pass",
+        origin="import",
+    )

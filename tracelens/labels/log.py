@@ -1,0 +1,203 @@
+"""Append-only event files that survive a kill, a full disk, a second writer and a git merge."""
+
+import codecs
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from tracelens.errors import TracelensError
+from tracelens.model import Problem
+from tracelens.text.jsonio import decode, encode
+
+VERSION = 1
+
+Event = dict[str, Any]
+
+_GIT_FILES = {".gitattributes": "*.jsonl merge=union\n", ".gitignore": "lock\n"}
+_LOCK_SECONDS = 5
+_REMEMBERED_BYTES = 200
+
+
+class StoreError(TracelensError):
+    """The store cannot be written, or is of a newer format."""
+
+
+@dataclass
+class _Mark:
+    """How far a file has been read."""
+
+    stamp: tuple[int, int, int] = (0, 0, 0)
+    offset: int = 0
+    lines: int = 0
+    last_bytes: bytes = b""
+
+
+class Log(ABC):
+    """The events in `<store>/<kind>/*.jsonl`, over several stores.
+
+    Git may repeat and reorder lines, so what `_add` builds must not depend on either.
+    """
+
+    kind: str
+
+    def __init__(self, home: Path, stores: list[Path]) -> None:
+        self._home, self._stores = home, stores
+        self._marks: dict[Path, _Mark] = {}
+        self._problems: dict[tuple[Path, int], Problem] = {}
+        self._guard = RLock()
+        self._clear()
+
+    @abstractmethod
+    def _clear(self) -> None: ...
+
+    @abstractmethod
+    def _add(self, event: Event) -> None:
+        """Take in one event. Raises KeyError, TypeError or ValueError for a malformed one."""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._problems.values())
+
+    def refresh(self) -> bool:
+        """Read what has been written since the last time. Says whether there was anything."""
+        with self._guard:
+            stamps = dict(self._files())
+            known = {path: mark.stamp for path, mark in self._marks.items()}
+            changed = [path for path in stamps | known if stamps.get(path) != known.get(path)]
+            if not all(self._has_only_grown(path, stamps.get(path)) for path in changed):
+                self._marks, self._problems = {}, {}
+                self._clear()
+            for path, stamp in stamps.items():
+                if path not in self._marks or path in changed:
+                    self._read(path, stamp)
+            return bool(changed)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the only writer, and know everything that the others have written."""
+        from filelock import FileLock
+
+        with self._guard:
+            self.refresh()  # A store of a newer format is refused before it is touched.
+            try:
+                self._prepare()
+                with FileLock(self._home / "lock", timeout=_LOCK_SECONDS, mode=0o666):
+                    self.refresh()
+                    yield
+            except OSError as error:
+                cause = error.strerror or "another program holds its lock"
+                raise StoreError(
+                    f"Not saved: {self._home} cannot be written ({cause}). "
+                    "Choose another folder with --store DIR."
+                ) from None
+
+    def _append(self, writer: str, events: Sequence[Event]) -> None:
+        """Put events on disk, all or none. Call it while `writing`."""
+        path = self._home / self.kind / f"{file_name(writer)}.jsonl"
+        data = b"".join(encode(event) + b"\n" for event in events)
+        with path.open("a+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - 1))
+            # A line torn by a crash must not take the next one with it.
+            rest = memoryview(data if file.read(1) in (b"", b"\n") else b"\n" + data)
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)
+                raise
+        if not size:
+            _sync_folders(path.parent, self._home, self._home.parent)
+        self.refresh()
+
+    def _prepare(self) -> None:
+        (self._home / self.kind).mkdir(parents=True, exist_ok=True)
+        for name, content in _GIT_FILES.items():
+            path = self._home / name
+            if not (path.exists() and path.stat().st_size):
+                path.write_text(content)
+
+    def _files(self) -> Iterator[tuple[Path, tuple[int, int, int]]]:
+        for store in list(self._stores):
+            for path in sorted((store / self.kind).glob("*.jsonl")):
+                if path.is_file():
+                    found = path.stat()
+                    yield path, (found.st_ino, found.st_size, found.st_mtime_ns)
+
+    def _has_only_grown(self, path: Path, stamp: tuple[int, int, int] | None) -> bool:
+        if not (mark := self._marks.get(path)):
+            return True
+        if not stamp or stamp[0] != mark.stamp[0] or stamp[1] <= mark.stamp[1]:
+            return False
+        return _content(path, mark.offset - len(mark.last_bytes)).startswith(mark.last_bytes)
+
+    def _read(self, path: Path, stamp: tuple[int, int, int]) -> None:
+        mark = self._marks.get(path, _Mark())
+        data = _content(path, mark.offset)
+        for number, line in enumerate(data.split(b"\n"), mark.lines + 1):
+            self._problems.pop((path, number), None)
+            try:
+                if line.strip():
+                    self._add(_event(line, path))
+            except (KeyError, TypeError, ValueError):
+                cause = "a damaged line was skipped; the others are unharmed"
+                self._problems[path, number] = Problem(str(path), cause, number)
+        whole = data[: data.rfind(b"\n") + 1]
+        last_bytes = (mark.last_bytes + whole[-_REMEMBERED_BYTES:])[-_REMEMBERED_BYTES:]
+        lines = mark.lines + whole.count(b"\n")
+        self._marks[path] = _Mark(stamp, mark.offset + len(whole), lines, last_bytes)
+
+
+def stamped(**fields: Any) -> Event:
+    """A new event."""
+    now = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return {"v": VERSION, "id": os.urandom(12).hex(), "at": now, **fields}
+
+
+def file_name(writer: str) -> str:
+    """A name that is safe on every system. Events carry the real one."""
+    safe = re.sub(r"[^\w@.-]+", "_", writer)[:48].strip(".")
+    if safe == writer and not re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d|)(\..*)?", safe):
+        return safe
+    return f"{safe.replace('.', '_')}-{sha256(encode(writer)).hexdigest()[:8]}"
+
+
+def _event(line: bytes, path: Path) -> Event:
+    event = decode(line.removeprefix(codecs.BOM_UTF8))
+    if not isinstance(event, dict):
+        raise TypeError("an event is an object")
+    if event.get("v", VERSION) > VERSION:
+        raise StoreError(
+            f"{path} is in format version {event['v']}, and this tracelens knows up to {VERSION}. "
+            "Upgrade tracelens; nothing was changed."
+        )
+    return event
+
+
+def _content(path: Path, start: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            file.seek(start)
+            return file.read()
+    except OSError as error:
+        raise StoreError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def _sync_folders(*folders: Path) -> None:
+    """A new file is durable only once its folder is."""
+    if os.name == "posix":
+        for folder in folders:
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)

@@ -1,0 +1,50 @@
+"""Renaming and merging failure modes. The labels themselves are never rewritten."""
+
+from dataclasses import dataclass, replace
+
+from tracelens.labels.log import Event, Log, stamped
+from tracelens.model import Label
+
+
+@dataclass(frozen=True, order=True)
+class _Rename:
+    at: str
+    id: str
+    old: str
+    new: str
+
+
+class Modes(Log):
+    kind = "modes"
+
+    def _clear(self) -> None:
+        self._renames: set[_Rename] = set()
+        self._undone: set[str] = set()
+
+    def _add(self, event: Event) -> None:
+        if event.get("replaces"):
+            self._undone.add(str(event["replaces"]))
+        else:
+            self._renames.add(_Rename(*(str(event[key]) for key in ("at", "id", "old", "new"))))
+
+    def rename(self, old: str, new: str, reviewer: str) -> str:
+        """Rename a mode; to the name of another, that is a merge. Gives the event's id."""
+        event = stamped(reviewer=reviewer, old=old, new=new)
+        with self.writing():
+            self._append(reviewer, [event])
+        return str(event["id"])
+
+    def undo(self, event_id: str, reviewer: str) -> None:
+        with self.writing():
+            self._append(reviewer, [stamped(reviewer=reviewer, replaces=event_id)])
+
+    def renamed(self, label: Label) -> Label:
+        """The label under today's names. A name that is used again after a rename is a new mode."""
+        if not (label.modes and self._renames):
+            return label
+        modes = label.modes
+        with self._guard:
+            for rename in sorted(self._renames):
+                if rename.at >= label.at and rename.id not in self._undone:
+                    modes = tuple(rename.new if mode == rename.old else mode for mode in modes)
+        return replace(label, modes=tuple(dict.fromkeys(modes)))

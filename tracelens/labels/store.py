@@ -1,0 +1,50 @@
+"""Which `.tracelens` folders are read, and which one is written."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tracelens.labels.history import Labels
+from tracelens.labels.modes import Modes
+from tracelens.labels.samples import Samples
+from tracelens.labels.verdicts import Verdicts
+from tracelens.model import Label, Problem
+from tracelens.places import STORE_NAME
+
+
+class Store:
+    def __init__(self, folder: Path, paths: Iterable[Path], chosen: Path | None = None) -> None:
+        """`folder` is the common one of the opened `paths`; `chosen` is what `--store` names."""
+        self.home = chosen or next(iter(_above(folder)), folder / STORE_NAME)
+        """The store that is written."""
+        self.folders = [self.home]
+        """Every store that is read."""
+        self.include(store for path in paths for store in _above(path))
+        self.labels = Labels(self.home, self.folders)
+        self.modes = Modes(self.home, self.folders)
+        self.samples = Samples(self.home, self.folders)
+        self.verdicts = Verdicts(self.home, self.folders)
+        self._logs = (self.labels, self.modes, self.samples, self.verdicts)
+        self.refresh()
+
+    def include(self, stores: Iterable[Path]) -> None:
+        """Read these stores too, from the next refresh on."""
+        self.folders += [store for store in dict.fromkeys(stores) if store not in self.folders]
+
+    def refresh(self) -> bool:
+        return sum(log.refresh() for log in self._logs) > 0
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for log in self._logs for problem in log.problems]
+
+    def labels_on(self, digest: str) -> list[Label]:
+        return [self.modes.renamed(label) for label in self.labels.on(digest)]
+
+    def label_by(self, reviewer: str, digest: str, criterion: str) -> Label | None:
+        own = (label for label in self.labels_on(digest) if label.reviewer == reviewer)
+        return next((label for label in own if label.criterion == criterion), None)
+
+
+def _above(path: Path) -> list[Path]:
+    candidates = (place / STORE_NAME for place in (path, *path.parents))
+    return [store for store in candidates if store.is_dir()]

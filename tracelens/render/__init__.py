@@ -1,0 +1,1 @@
+"""Runs and reports as styled text and Markdown."""

@@ -1,0 +1,92 @@
+"""A report before it is drawn. The terminal, Markdown and the screens all draw the same one.
+
+Text goes in as it is: whatever draws it cleans it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tracelens.model import Summary
+
+Tone = Literal["plain", "strong", "muted", "accent", "good", "bad", "warn"]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A link to the runs that match a filter, or to those with these digests."""
+
+    filter: str = ""
+    digests: Sequence[str] | None = None
+    title: str = ""
+    """What to call a list of digests."""
+    criterion: str | None = None
+    """The criterion to label them on."""
+    purpose: Literal["review", "disagreements", "conflicts"] = "review"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A link to two runs side by side."""
+
+    base: Summary
+    new: Summary
+
+
+@dataclass(frozen=True)
+class Item:
+    """A link whose meaning is known to the screen that shows the document."""
+
+    kind: str
+    value: object
+
+
+Link = Runs | Pair | Item
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    tone: Tone = "plain"
+    link: Link | None = None
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A value with its interval, drawn on a scale. Markdown leaves it out."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    tone: Tone = "accent"
+    scale: tuple[float, float] = (0.0, 1.0)
+
+
+Line = str | Span | Sequence[str | Span]
+Cell = Line | Bar
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: Literal[1, 2] = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    line: Line
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    """Headings, which may be empty. One that starts with `>` is aligned right."""
+    rows: Sequence[Sequence[Cell]]
+
+
+Document = list[Heading | Paragraph | Table]
+
+
+def spans(line: Line) -> list[Span]:
+    parts = [line] if isinstance(line, str | Span) else line
+    return [Span(part) if isinstance(part, str) else part for part in parts]

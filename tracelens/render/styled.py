@@ -1,0 +1,91 @@
+"""A document as styled text, for the terminal and the report screens."""
+
+from rich.console import Group, RenderableType
+from rich.style import Style
+from rich.table import Table as Grid
+from rich.text import Text
+
+from tracelens.render.document import (
+    Bar,
+    Cell,
+    Document,
+    Heading,
+    Line,
+    Link,
+    Paragraph,
+    Table,
+    spans,
+)
+from tracelens.text.clean import clean
+
+LINK = "target"
+"""The key, in a style's meta, of a position in `Drawing.links`."""
+
+
+class Drawing:
+    def __init__(self, document: Document, width: int) -> None:
+        self.links: list[Link] = []
+        self._bar_width = 10 if width < 100 else 24
+        blocks: list[RenderableType] = []
+        for above, block in zip([None, *document], document, strict=False):
+            below_heading = isinstance(above, Heading) and above.level == 2
+            same_passage = isinstance(above, Paragraph) and isinstance(block, Paragraph)
+            if above and not (below_heading or same_passage):
+                blocks.append(Text())
+            blocks.append(self._block(block))
+        self.whole = Group(*blocks)
+
+    def _block(self, block: Heading | Paragraph | Table) -> RenderableType:
+        if isinstance(block, Heading):
+            return Text(clean(block.text), "title" if block.level == 1 else "heading")
+        if isinstance(block, Paragraph):
+            return self._line(block.line)
+        grid = Grid(
+            box=None,
+            pad_edge=False,
+            show_header=any(name.removeprefix(">") for name in block.columns),
+            header_style="muted",
+        )
+        for position, name in enumerate(block.columns):
+            grid.add_column(
+                Text(clean(name.removeprefix(">"))),
+                justify="right" if name.startswith(">") else "left",
+                overflow="fold",
+                no_wrap=any(isinstance(row[position], Bar) for row in block.rows),
+            )
+        for row in block.rows:
+            grid.add_row(*map(self._cell, row))
+        return grid
+
+    def _cell(self, cell: Cell) -> Text:
+        return _bar(cell, self._bar_width) if isinstance(cell, Bar) else self._line(cell)
+
+    def _line(self, line: Line) -> Text:
+        text = Text()
+        for span in spans(line):
+            start = len(text)
+            text.append(clean(span.text), span.tone)
+            if span.link:
+                text.stylize(Style.from_meta({LINK: len(self.links)}), start)
+                self.links.append(span.link)
+        return text
+
+
+def _bar(bar: Bar, width: int) -> Text:
+    """A dot for the value on a heavy line for its interval, such as `────━━●━━─`."""
+    least, most = bar.scale
+
+    def place(value: float) -> int:
+        return max(0, min(width - 1, round((value - least) / (most - least or 1) * (width - 1))))
+
+    marks = [("─", "faint")] * width
+    if bar.low is None or bar.high is None:
+        covered = range(place(max(least, 0)), place(bar.value))
+    else:
+        covered = range(place(bar.low), place(bar.high) + 1)
+    for position in covered:
+        marks[position] = ("━", bar.tone)
+    if least < 0 < most:
+        marks[place(0)] = ("┿", bar.tone) if place(0) in covered else ("┼", "muted")
+    marks[place(bar.value)] = ("●", bar.tone)
+    return Text.assemble(*marks)

@@ -1,0 +1,1 @@
+"""The scorecard, the comparison, the calibration and the exports, as plain data."""

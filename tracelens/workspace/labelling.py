@@ -1,0 +1,101 @@
+"""A reviewer's changes, each on disk before it returns and each one undoable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tracelens.model import Facts, Label, Verdict
+from tracelens.model.label import Origin
+from tracelens.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Change:
+    what: str
+    revert: Callable[[], object]
+    label: Label | None = None
+    """The label as it was before, where the change was to one."""
+
+
+class Labelling:
+    """Every method raises `StoreError` if the change could not be saved."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._store = workspace, workspace.store
+        self._changes: list[Change] = []
+
+    def give(
+        self, run: Facts, verdict: Verdict, origin: Origin = "review", *, settles: bool = False
+    ) -> None:
+        def given(label: Label) -> Label:
+            if label.verdict == verdict:  # Saying it again does not change how it was reached.
+                return replace(label, settles=settles or label.settles)
+            # Whoever has labelled a run with its grades in sight cannot be blind to it again.
+            blind = origin == "queue" and (label.blind or not label.verdict)
+            return replace(label, verdict=verdict, origin=origin, blind=blind, settles=settles)
+
+        self._change(run, f"{verdict} on {run.id}", given)
+
+    def note(self, run: Facts, text: str, step: int | None = None) -> None:
+        step = step if text else None
+        self._change(run, f"note on {run.id}", lambda label: replace(label, note=text, step=step))
+
+    def toggle_mode(self, run: Facts, mode: str) -> None:
+        """Tag a run with a failure mode, or take off the reviewer's own tag."""
+        labels = self._store.labels_on(run.digest)
+        tagged = (x for x in labels if x.reviewer == self._workspace.reviewer and mode in x.modes)
+        criterion = next((label.criterion for label in tagged), None)
+
+        def toggled(label: Label) -> Label:
+            others = tuple(name for name in label.modes if name != mode)
+            return replace(label, modes=others if mode in label.modes else (*others, mode))
+
+        self._change(run, f"mode {mode} on {run.id}", toggled, criterion)
+
+    def fail_on(self, run: Facts, criterion: str) -> None:
+        """Carry a tag over to the criterion made from its mode, unless that has a verdict."""
+
+        def failed(label: Label) -> Label:
+            return label if label.verdict else replace(label, verdict="fail", origin="review")
+
+        self._change(run, f"fail on {run.id}", failed, criterion)
+
+    def rename_mode(self, old: str, new: str) -> None:
+        reviewer = self._workspace.reviewer
+        event = self._store.modes.rename(old, new, reviewer)
+        self._changes.append(
+            Change(f"renaming of {old}", lambda: self._store.modes.undo(event, reviewer))
+        )
+
+    def undo(self) -> Change | None:
+        if not self._changes:
+            return None
+        self._changes[-1].revert()
+        return self._changes.pop()
+
+    def _change(
+        self, run: Facts, what: str, edit: Callable[[Label], Label], criterion: str | None = None
+    ) -> None:
+        reviewer, criterion = self._workspace.reviewer, criterion or self._workspace.criterion
+        with self._store.labels.writing():
+            before = self._store.label_by(reviewer, run.digest, criterion)
+            before = before or blank_label(run, criterion, reviewer)
+            if (after := edit(before)) != before:
+                self._store.labels.save([after])
+
+        def revert() -> None:
+            if after != before:
+                with self._store.labels.writing():
+                    self._store.labels.save([before])
+
+        self._changes.append(Change(what, revert, before))
+
+
+def blank_label(run: Facts, criterion: str, reviewer: str) -> Label:
+    return Label(
+        reviewer=reviewer,
+        digest=run.digest,
+        run_id=run.id,
+        task=run.task,
+        experiment=run.experiment,
+        criterion=criterion,
+    )

@@ -1,0 +1,216 @@
+"""Opening paths, and reading their runs with everything that has been said about them."""
+
+import getpass
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import Self
+
+from tracelens import flags
+from tracelens.catalog import Catalog, Progress
+from tracelens.catalog.watch import changes
+from tracelens.config import CONFIG_NAME, Config, find_config, load_config
+from tracelens.errors import TracelensError
+from tracelens.formats import Unreadable
+from tracelens.formats.source import stamp_of
+from tracelens.labels import Sample, Store
+from tracelens.model import OUTCOME, Label, Problem, Run, Summary
+from tracelens.model.plain import mentions
+from tracelens.query import Context, Query
+from tracelens.workspace.grades import JoinedGrades, join_grades, same_experiment
+
+
+class Workspace:
+    """Nothing is read until `index` or `refresh` is called."""
+
+    def __init__(
+        self,
+        paths: Iterable[Path | str],
+        *,
+        store: Path | str | None = None,
+        reviewer: str | None = None,
+        criterion: str | None = None,
+        fallback: Sequence[str] = (),
+    ) -> None:
+        self.paths = sorted({_existing(path) for path in paths})
+        if not self.paths:
+            raise TracelensError("name a file or folder of runs")
+        self.folder = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in self.paths]))
+        self.store = Store(self.folder, self.paths, Path(store).resolve() if store else None)
+        self.reviewer = (reviewer or os.environ.get("TRACELENS_REVIEWER") or _login()).strip()
+        self._fallback = tuple(fallback)
+        self._config_stamp = ""
+        self.catalog = Catalog(self.paths, self._read_config(), self.store.home)
+        configured = [entry.name for entry in self.config.criterion]
+        self.criterion = criterion or next(iter(configured), OUTCOME)
+        """The one being labelled, and the one that filters on labels refer to."""
+        self._grades = JoinedGrades()
+        self._absent: dict[str, list[Label]] = {}
+        self._joined_at = -1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.catalog.close()
+
+    def __len__(self) -> int:
+        return len(self.catalog)
+
+    @property
+    def config(self) -> Config:
+        return self.catalog.config
+
+    @property
+    def config_path(self) -> Path:
+        """The configuration in use, or where a new one belongs."""
+        return find_config(self.folder) or self.folder / CONFIG_NAME
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Everything that could not be read, joined or applied."""
+        return [*self.catalog.problems, *self._grades.problems, *self.store.problems]
+
+    def index(self) -> Self:
+        for _ in self.refresh():
+            pass
+        return self
+
+    def refresh(self, *, parallel: bool = False) -> Generator[Progress, None, None]:
+        """Catch up with the files, step by step. `parallel` may start other processes."""
+        self.reload_config()
+        yield from self.catalog.refresh(parallel=parallel)
+        self.store.include(self.catalog.walk.stores)
+        if self.store.refresh() or self._joined_at != self.catalog.revision:
+            self._joined_at = self.catalog.revision
+            self._grades = join_grades(self.catalog)
+            self._absent = self._labels_without_runs()
+
+    def changes(self, stop: Event) -> Iterator[None]:
+        """Wait, and yield whenever a `refresh` may find something new."""
+        for changed in changes(self.paths, stop):
+            stores = self.store.refresh()
+            if changed or stores or stamp_of(self.config_path) != self._config_stamp:
+                yield
+
+    def reload_config(self) -> None:
+        if stamp_of(self.config_path) != self._config_stamp:
+            self.catalog.config = self._read_config()
+
+    def summaries(self, filter: Query | str = "") -> Iterator[Summary]:
+        """The runs that match, in source order. Raises `QueryError` for a mistaken filter."""
+        return self._matching(self.query(filter) if isinstance(filter, str) else filter)
+
+    def query(self, text: str) -> Query:
+        query = Query(text)
+        query.check(self.catalog.fields, flags.kinds())
+        return query
+
+    def keys(self, query: Query, stop: Callable[[], bool] = bool) -> Iterator[int]:
+        """The same runs as `summaries`, by key and where possible without reading them."""
+        if len(query.needed_flags) == len(query.terms):
+            return self.catalog.keys(query.needed_flags)
+        return (summary.key for summary in self._matching(query, stop))
+
+    def at(self, keys: Iterable[int]) -> Iterator[Summary]:
+        """The runs with these keys, less any that have gone."""
+        for summary in self.catalog.summaries(keys):
+            summary.grades = self._grades.add_to(summary.key, summary.grades)
+            summary.grades += self.store.verdicts.grades(summary.digest)
+            summary.labels = self.store.labels_on(summary.digest)
+            summary.stale = bool(self._absent) and bool(self.stale_labels(summary))
+            yield summary
+
+    def load(self, summary: Summary) -> Run:
+        """The whole run. Raises `Unreadable` if its file has changed since the last refresh."""
+        run = self.catalog.load(summary)
+        flags.examine(run, self.config)
+        run.grades = self._grades.add_to(summary.key, run.grades)
+        run.grades += self.store.verdicts.grades(run.digest)
+        return run
+
+    def stale_labels(self, summary: Summary) -> list[Label]:
+        """Labels given to a run of this name when it was different. They are never applied."""
+        return [
+            label
+            for label in self._absent.get(summary.id, ())
+            if label.digest != summary.digest
+            if not label.experiment or same_experiment(label.experiment, summary.experiment)
+        ]
+
+    @property
+    def unapplied_labels(self) -> list[Label]:
+        """Labels whose runs have changed, or lie outside what was opened."""
+        return [label for labels in self._absent.values() for label in labels]
+
+    def sample(self) -> Sample | None:
+        """The newest sample with runs that are here, cut down to those."""
+        samples = self.store.samples.newest_first()
+        here = {digest for _, digest in self.catalog.digests()} if samples else set()
+        for sample in samples:
+            if digests := tuple(digest for digest in sample.digests if digest in here):
+                return replace(sample, digests=digests)
+        return None
+
+    def unsampled(self) -> set[str]:
+        """The digests that are in no sample yet."""
+        here = {digest for _, digest in self.catalog.digests()}
+        return here.difference(*(sample.digests for sample in self.store.samples.newest_first()))
+
+    def keys_of(self, digests: Iterable[str]) -> list[int]:
+        """The first copy of each of these runs, in the order given."""
+        first: dict[str, int] = {}
+        for key, digest in self.catalog.digests():
+            first.setdefault(digest, key)
+        return [first[digest] for digest in digests if digest in first]
+
+    def _matching(self, query: Query, stop: Callable[[], bool] = bool) -> Iterator[Summary]:
+        context = Context(self.criterion, self.reviewer, self._mentions)
+        for summary in self.at(self.catalog.keys(query.needed_flags, query.needed_text, stop)):
+            if stop():
+                return
+            if query.matches(summary, context):
+                yield summary
+
+    def _mentions(self, summary: Summary, lowered: str) -> bool:
+        try:
+            return mentions(self.catalog.load(summary), lowered)
+        except Unreadable:
+            return False
+
+    def _read_config(self) -> Config:
+        self._config_stamp = stamp_of(self.config_path)
+        config = load_config(find_config(self.folder))
+        fallback = (*config.tools.fallback, *self._fallback)
+        return replace(config, tools=replace(config.tools, fallback=fallback))
+
+    def _labels_without_runs(self) -> dict[str, list[Label]]:
+        digests = set(self.store.labels.digests())
+        if digests:
+            digests.difference_update(digest for _, digest in self.catalog.digests())
+        absent: dict[str, list[Label]] = {}
+        for digest in sorted(digests):
+            for label in self.store.labels_on(digest):
+                absent.setdefault(label.run_id, []).append(label)
+        return absent
+
+
+def _existing(given: Path | str) -> Path:
+    path = Path(given).expanduser()
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises for a name that is too long
+        raise TracelensError(f"{given}: no such file or folder")
+    if not (path.is_file() or path.is_dir()):
+        raise TracelensError(f"{given} is a pipe or device; save its content to a file first")
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "reviewer"
