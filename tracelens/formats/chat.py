@@ -6,13 +6,17 @@ from typing import Any
 from tracelens.formats import values
 from tracelens.formats.base import FileFormat, RecordFormat
 from tracelens.formats.content import content_text
-from tracelens.formats.dialects import is_message, read_messages
+from tracelens.formats.dialects import is_message, openai_chat, read_messages
 from tracelens.formats.run_record import run_of
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Run
 
 _RUN_KEYS = ("id", "run_id", "task", "task_id", "passed", "reward", "error")
+_MESSAGE_KEYS = (
+    *("messages", "transcript", "trajectory"),
+    *("history", "conversation", "message_history", "all_messages"),
+)
 
 
 class Chat(RecordFormat):
@@ -22,17 +26,22 @@ class Chat(RecordFormat):
 
     def matches(self, record: dict[str, Any]) -> bool:
         crashed_at_once = record.get("messages") == [] and any(k in record for k in _RUN_KEYS)
-        return bool(_sent(record) or _received(record)) or crashed_at_once
+        return bool(_key_of_messages(record) or _received(record)) or crashed_at_once
 
     def read(self, part: dict[str, Any], source: Source) -> Run:
         transcript = Transcript()
         system = part.get("system")
         transcript.say("system", content_text(system))
-        messages = _sent(part) + _received(part)
+        key = _key_of_messages(part)
+        messages = (values.objects(part[key]) if key else []) + _received(part)
         dialect = read_messages(messages, transcript)
         run = run_of(part, [system, *messages] if system else messages, transcript, source)
-        run.format = "anthropic" if system or "anthropic_version" in part else dialect
-        run.metadata.pop("content", None)
+        run.format = dialect
+        if (system or "anthropic_version" in part) and dialect == openai_chat.NAME:
+            run.format = dialect if any(map(openai_chat.claims, messages)) else "anthropic"
+        if run.tools_on_offer is None and not run.calls and _is_request(part):
+            run.tools_on_offer = "mcp_servers" in part
+        run.metadata.pop(key or "content", None)
         return run
 
 
@@ -45,7 +54,7 @@ class MessageList(FileFormat):
         head = source.head
         return (
             2 * sum(map(is_message, head)) > len(head)
-            and not any("messages" in record for record in head)
+            and not any("messages" in record or _key_of_messages(record) for record in head)
             and not all(map(_received, head))
         )
 
@@ -56,11 +65,17 @@ class MessageList(FileFormat):
         yield None, run
 
 
-def _sent(record: dict[str, Any]) -> list[dict[str, Any]]:
-    for key in ("messages", "transcript", "trajectory"):
+def _key_of_messages(record: dict[str, Any]) -> str | None:
+    for key in _MESSAGE_KEYS:
         if isinstance(messages := record.get(key), list) and any(map(is_message, messages)):
-            return values.objects(messages)
-    return []
+            return key
+    return None
+
+
+def _is_request(record: dict[str, Any]) -> bool:
+    """A request body lists every tool on offer, whereas a run record need not."""
+    limited = "max_tokens" in record or "max_completion_tokens" in record
+    return limited and not any(key in record for key in _RUN_KEYS)
 
 
 def _received(record: dict[str, Any]) -> list[dict[str, Any]]:

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from tracelens.formats.values import first_of, mapping
+from tracelens.formats.values import dig, first_of, mapping
 from tracelens.text.blobs import placeholder
 from tracelens.text.jsonio import as_text
 
 _TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
+_THOUGHT_PARTS = ("thinking", "redacted_thinking")
 _BLOB_PARTS = {
     *("image", "image_url", "input_image", "audio", "input_audio", "video"),
     *("file", "input_file", "document", "computer_screenshot"),
@@ -22,6 +23,13 @@ def content_text(content: Any) -> str | None:
     if any(map(is_part, parts)):
         return "\n".join(part_text(part) if is_part(part) else as_text(part) for part in parts)
     return as_text(content)
+
+
+def thoughts_apart(parts: list[Any]) -> tuple[str, list[Any]]:
+    """The text of the thinking blocks, and the other parts."""
+    thoughts = [part for part in parts if dig(part, "type") in _THOUGHT_PARTS]
+    text = "\n".join(content_text(part.get("thinking")) or "[redacted]" for part in thoughts)
+    return text, [part for part in parts if dig(part, "type") not in _THOUGHT_PARTS]
 
 
 def is_part(value: Any) -> bool:

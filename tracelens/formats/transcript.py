@@ -22,7 +22,11 @@ class Transcript:
         self.agent_tokens: dict[str, int] = {}
         self.model: str | None = None
         """The model that the messages name, for envelopes that do not."""
+        self.started: float | None = None
+        self.seconds: float | None = None
+        self._now = 0.0
         self._turn = 0
+        self._turn_start = 0
         self._spent: list[tuple[int, int, int]] = []
         self._waiting: dict[str | None, list[Call]] = {}
         self._latest: list[Call] = []
@@ -32,16 +36,31 @@ class Transcript:
     def turn(self, usage: Usage | None = None) -> None:
         """Begin one reply of the model, with what it cost."""
         self._turn += 1
+        self._turn_start = len(self.steps)
         if usage:
-            self.spend(usage)
-            if usage.tokens is not None:
-                self._spent.append((len(self.steps), self._turn, usage.tokens))
+            self.charge(usage)
+
+    def charge(self, usage: Usage) -> None:
+        """What the latest reply cost, for logs that say so afterwards."""
+        self.spend(usage)
+        if usage.tokens is not None:
+            self._spent.append((self._turn_start, self._turn, usage.tokens))
 
     def spend(self, usage: Usage) -> None:
         """Count usage that belongs to no one reply."""
         self.usage += usage
         if self.agent and usage.tokens is not None:
             self.agent_tokens[self.agent] = self.agent_tokens.get(self.agent, 0) + usage.tokens
+
+    def clock(self, now: float | None, *, prompted: bool = False) -> None:
+        """Note the time. The wait for a prompt is the person's time, and not the run's."""
+        if now is None:
+            return
+        if self.started is None:
+            self.started = now
+        elif not prompted and now > self._now:
+            self.seconds = (self.seconds or 0) + now - self._now
+        self._now = max(now, self._now)
 
     def say(self, role: Role, text: str | None) -> None:
         if text and not text.isspace():
@@ -131,6 +150,8 @@ class Transcript:
             cost = self.usage.cost if run.usage.cost is None else run.usage.cost
             run.usage, run.usage.cost = self.usage, cost
         run.model = run.model or self.model
+        run.started = run.started or self.started
+        run.seconds = self.seconds if run.seconds is None else run.seconds
         return run
 
     def _asker(self, id: str | None, tool: str | None) -> Call | None:

@@ -23,6 +23,10 @@ def first_of(record: dict[str, Any], *keys: str) -> Any:
     return None
 
 
+def without(record: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in keys and value is not None}
+
+
 def mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

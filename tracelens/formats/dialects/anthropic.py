@@ -6,10 +6,11 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import content_text, is_part, part_text
+from tracelens.formats.dialects import openai_chat
 from tracelens.formats.dialects.agents import hand_off
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.transcript import Transcript
-from tracelens.model import Role
+from tracelens.model import Call, Role
 
 NAME = "anthropic"
 
@@ -26,16 +27,19 @@ def claims(message: dict[str, Any]) -> bool:
 def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
     default_agent = last_named = into.agent
     for message in messages:
-        role: Role = "user"
-        if message.get("role") == "assistant":
-            role = "assistant"
+        role = message.get("role")
+        if role == "assistant":
             into.agent = default_agent
             last_named = hand_off(into, values.text(message.get("agent")), last_named)
             into.model = into.model or values.text(message.get("model"))
             into.turn(values.usage(message.get("usage")))
-        elif message.get("role") == "system":
-            role = "system"
-        read_content(message.get("content"), role, into)
+            read_content(message.get("content"), "assistant", into)
+            # Gateways put thinking blocks into conversations that are otherwise OpenAI's.
+            openai_chat.read_calls(message, into)
+        elif role in ("user", "human", None):
+            read_content(message.get("content"), "user", into)
+        else:
+            openai_chat.read([message], into)
 
 
 def read_content(content: Any, role: Role, into: Transcript) -> None:
@@ -54,6 +58,13 @@ def read_content(content: Any, role: Role, into: Transcript) -> None:
                 _read_block(block, into)
 
 
+def read_result(block: dict[str, Any], into: Transcript) -> Call | None:
+    content, facts = block.get("content", ""), declared(block)
+    if str(values.dig(content, "type")).endswith("_error"):
+        facts["status"] = "error"
+    return into.result(content_text(_readable(content)), block.get("tool_use_id"), **facts)
+
+
 def _is_own_block(block: dict[str, Any]) -> bool:
     return str(block.get("type")).endswith(("tool_use", "tool_result", "thinking"))
 
@@ -65,10 +76,7 @@ def _read_block(block: dict[str, Any], into: Transcript) -> None:
         facts = declared(block)
         call.tier, call.declared = facts.get("tier"), facts.get("status")
     elif kind.endswith("tool_result"):
-        content, facts = block.get("content", ""), declared(block)
-        if str(values.dig(content, "type")).endswith("_error"):
-            facts["status"] = "error"
-        into.result(content_text(_readable(content)), block.get("tool_use_id"), **facts)
+        read_result(block, into)
     elif kind.endswith("thinking"):
         into.say("reasoning", values.text(block.get("thinking")) or "[redacted]")
     else:

@@ -1,6 +1,8 @@
 """Gemini contents: `{role, parts}`, in the API's camelCase or the Python SDK's snake_case."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -59,8 +61,12 @@ def read_content(content: dict[str, Any], into: Transcript, usage: Usage | None 
 
 def field(holder: Any, name: str) -> Any:
     """The value under a snake_case name or its camelCase twin."""
-    first, *rest = name.split("_")
-    return values.first_of(values.mapping(holder), name, first + "".join(map(str.title, rest)))
+    return values.first_of(values.mapping(holder), *spellings(name))
+
+
+@cache
+def spellings(*names: str) -> tuple[str, ...]:
+    return (*names, *(re.sub("_(.)", lambda found: found[1].upper(), name) for name in names))
 
 
 def usage_of(holder: Any) -> Usage:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tracelens.formats import values
-from tracelens.formats.content import content_text
+from tracelens.formats.content import content_text, thoughts_apart
 from tracelens.formats.dialects.agents import hand_off
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.transcript import Transcript
@@ -34,10 +34,10 @@ def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
     default_agent = last_named = into.agent
     for message in messages:
         role = _ROLES.get(str(message.get("role")).lower(), "event")
-        content = content_text(message.get("content"))
+        content = message.get("content")
         if role == "result":
             id = message.get("tool_call_id")
-            into.result(content, id, message.get("name"), **_result_facts(message))
+            into.result(content_text(content), id, message.get("name"), **_result_facts(message))
         elif role == "assistant":
             into.agent = default_agent
             if "agent" in message:
@@ -45,10 +45,14 @@ def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
             into.turn(values.usage(message["usage"]) if "usage" in message else None)
             if reasoning := message.get("reasoning_content") or message.get("reasoning"):
                 into.say("reasoning", content_text(reasoning))
-            into.say(role, content or values.text(message.get("refusal")))
+            if isinstance(content, list):
+                thoughts, parts = thoughts_apart(content)
+                into.say("reasoning", thoughts)
+                content = parts or None
+            into.say(role, content_text(content) or values.text(message.get("refusal")))
             read_calls(message, into)
         else:
-            into.say(role, content)
+            into.say(role, content_text(content))
             if claims(message):
                 into.turn()
                 read_calls(message, into, by_user=True)

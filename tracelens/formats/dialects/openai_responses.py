@@ -46,12 +46,14 @@ def claims(message: dict[str, Any]) -> bool:
 
 
 def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
-    if any(map(_new_agent, filter(is_output, messages))):
-        into.agent = into.agent or MAIN
+    if into.agent is None and any(map(_new_agent, filter(is_output, messages))):
+        into.agent = _agent_of(next(filter(is_reply, messages), {})) or MAIN
     replying = False
     for item in messages:
-        if is_reply(item) and not replying:
-            into.turn()
+        if is_reply(item):
+            hand_off(into, _agent_of(item))
+            if not replying:
+                into.turn()
         replying = is_reply(item)
         read_item(item, into)
 
@@ -69,7 +71,7 @@ def is_output(item: dict[str, Any]) -> bool:
 def read_item(item: dict[str, Any], into: Transcript) -> None:
     kind = str(item.get("type"))
     if kind in _OUTPUTS:
-        _read_output(item, into)
+        read_output(item, into)
     elif kind in _CALLS:
         _read_call(item, into)
     elif kind in _HOSTED:
@@ -78,7 +80,6 @@ def read_item(item: dict[str, Any], into: Transcript) -> None:
         parts = values.objects(item.get("content")) or values.objects(item.get("summary"))
         into.say("reasoning", "\n\n".join(values.text(part.get("text")) or "" for part in parts))
     elif item.get("role") == "assistant" and not openai_chat.claims(item):
-        hand_off(into, values.text(item.get("agent")))
         into.say("assistant", content_text(item.get("content") or None))
     elif "role" in item:
         openai_chat.read([item], into)
@@ -115,7 +116,7 @@ def _read_hosted(item: dict[str, Any], into: Transcript) -> None:
     into.answer(_read_call(item, into), content_text(result), status="error" if failed else None)
 
 
-def _read_output(item: dict[str, Any], into: Transcript) -> None:
+def read_output(item: dict[str, Any], into: Transcript) -> Call | None:
     text, facts = output_text(item), declared(item)
     if text and text.startswith(_RAISED):
         facts["status"] = "error"
@@ -128,6 +129,11 @@ def _read_output(item: dict[str, Any], into: Transcript) -> None:
     call = into.result(text, values.first_of(item, "call_id", "callId", "id"), **facts)
     if call:
         hand_off(into, _new_agent(item))
+    return call
+
+
+def _agent_of(item: dict[str, Any]) -> str | None:
+    return values.text(values.dig(item, "agent", "name") or item.get("agent"))
 
 
 def _new_agent(output: dict[str, Any]) -> str | None:

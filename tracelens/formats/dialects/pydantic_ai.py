@@ -19,6 +19,7 @@ _ROLES: dict[str, Role] = {
     "file": "assistant",
     "thinking": "reasoning",
 }
+_PROMPTS = ("system-prompt", "user-prompt")
 
 
 def claims(message: dict[str, Any]) -> bool:
@@ -31,6 +32,7 @@ def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
         if message.get("kind") == "response":
             into.model = into.model or values.text(message.get("model_name"))
             into.turn(values.usage(message.get("usage")))
+            into.clock(values.moment(message.get("timestamp")))
         elif message.get("instructions") not in (None, instructions):
             instructions = message["instructions"]  # Every request repeats them.
             into.say("system", content_text(instructions))
@@ -41,6 +43,7 @@ def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
 def _read_part(part: dict[str, Any], into: Transcript) -> None:
     kind, text = str(part.get("part_kind")), _text(part.get("content"))
     tool, id = part.get("tool_name"), part.get("tool_call_id")
+    into.clock(values.moment(part.get("timestamp")), prompted=kind in _PROMPTS)
     if kind in _ROLES:
         into.say(_ROLES[kind], text)
     elif kind.endswith("tool-call"):

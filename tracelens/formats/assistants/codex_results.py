@@ -1,0 +1,58 @@
+"""How a Codex call went. Its result has no field for that, only a banner or a set phrase."""
+
+import re
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.model import Call
+from tracelens.text.jsonio import embedded
+
+_BANNER = re.compile(
+    r"(?:(?:Chunk ID:|Command:|Wall time|Exit code:|Process |Script |Original token count:"
+    r"|Total output lines:).*\n)+Output:\n*"
+)
+_EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d{1,10})")
+_WALL_TIME = re.compile(r"Wall time:? ([\d.]+)")
+_REFUSAL = re.compile(
+    r"apply_patch verification failed|(?:exec_command|write_stdin|unified exec) failed"
+    r"|failed (?:in sandbox|to parse function arguments)|execution error:|unsupported call:"
+    r"|(?:exec command|patch) rejected|(?:Wall time.*\n)?aborted(?: by user|$)|Script failed"
+)
+
+
+def read_outcome(call: Call, ending: dict[str, Any]) -> None:
+    """Fill in an answered call from its result, and from the event that marked its end."""
+    text = call.result or ""
+    if _REFUSAL.match(text) or _failed(ending):
+        call.declared = "error"
+    if banner := _BANNER.match(text):
+        call.output = text = text[banner.end() :]
+        if code := _EXIT_CODE.search(banner[0]):
+            call.exit_code = int(code[1])
+        if time := _WALL_TIME.search(banner[0]):
+            call.seconds = values.number(time[1])
+        if re.search("^(Process|Script) running", banner[0], re.MULTILINE):
+            call.declared = "ok"  # Its end, with its exit code, answers a later call.
+            return
+    _read_envelope(call, values.mapping(embedded(text)))
+    if call.exit_code is None:
+        call.exit_code = values.integer(ending.get("exit_code"))
+    if duration := values.mapping(ending.get("duration")):
+        whole, nanos = (values.number(duration.get(key)) or 0 for key in ("secs", "nanos"))
+        call.seconds = whole + nanos / 1e9
+
+
+def _read_envelope(call: Call, envelope: dict[str, Any]) -> None:
+    facts = values.mapping(envelope.get("metadata")) or envelope
+    if isinstance(envelope.get("output"), str) and "exit_code" in facts and call.exit_code is None:
+        call.output, call.exit_code = envelope["output"], values.integer(facts["exit_code"])
+        call.seconds = call.seconds or values.number(facts.get("duration_seconds"))
+
+
+def _failed(ending: dict[str, Any]) -> bool:
+    result = values.mapping(ending.get("result"))
+    return bool(
+        ending.get("success") is False
+        or "Err" in result
+        or values.dig(result.get("Ok", result), "isError")
+    )

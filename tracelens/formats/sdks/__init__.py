@@ -1,0 +1,1 @@
+"""What model APIs and agent SDKs put around their messages."""

@@ -1,0 +1,80 @@
+"""Google's Agent Development Kit: events that each hold one author's Gemini content."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import FileFormat, RecordFormat
+from tracelens.formats.dialects import gemini
+from tracelens.formats.dialects.agents import hand_off
+from tracelens.formats.dialects.gemini import field
+from tracelens.formats.run_record import run_of
+from tracelens.formats.source import Source
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Run
+
+
+class AdkSession(RecordFormat):
+    name = gemini.NAME
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        return any(map(_is_event, values.objects(record.get("events"))))
+
+    def read(self, part: dict[str, Any], source: Source) -> Run:
+        run = run_of_events(values.objects(part["events"]), values.without(part, "events"), source)
+        run.record = part
+        return run
+
+
+class AdkEvents(FileFormat):
+    """Events without their session, as the `/run` endpoint returns them."""
+
+    name = gemini.NAME
+
+    def matches(self, source: Source) -> bool:
+        return bool(source.head) and all(map(_is_event, source.head))
+
+    def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
+        events = list(source.objects())
+        run = run_of_events(events, {}, source)
+        run.record = events
+        yield None, run
+
+
+def run_of_events(events: list[dict[str, Any]], facts: dict[str, Any], source: Source) -> Run:
+    transcript, error = Transcript(), None
+    authors = {values.text(event.get("author")) for event in events if event.get("content")}
+    several = len(authors - {"user", None}) > 1
+    for event in events:
+        failure = values.text(field(event, "error_message") or field(event, "error_code"))
+        if event.get("partial"):
+            source.pass_over("streamed piece of a reply")
+        elif event.get("content") or failure:
+            if several and event.get("author") != "user":
+                transcript.agent = values.text(event.get("author"))
+            _read_event(event, transcript)
+            transcript.say("event", failure)
+            error = None if event.get("content") else failure
+        else:
+            source.pass_over("event without content")
+    said = [[event.get("author"), event["content"]] for event in events if event.get("content")]
+    run = run_of(facts, said, transcript, source)
+    run.error = run.error or error
+    return run
+
+
+def _is_event(record: dict[str, Any]) -> bool:
+    return "author" in record and (
+        field(record, "invocation_id") is not None or bool(values.dig(record, "content", "parts"))
+    )
+
+
+def _read_event(event: dict[str, Any], into: Transcript) -> None:
+    by_user = event.get("author") == "user"
+    into.clock(values.moment(event.get("timestamp")), prompted=by_user)
+    into.model = into.model or values.text(field(event, "model_version"))
+    content = values.mapping(event.get("content"))
+    role = content.get("role") or ("user" if by_user else "model")
+    gemini.read_content({**content, "role": role}, into, gemini.usage_of(event))
+    if successor := values.text(field(event.get("actions"), "transfer_to_agent")):
+        hand_off(into, successor, values.text(event.get("author")))

@@ -1,0 +1,110 @@
+"""OpenAI Responses: requests, responses, item lists, Agents SDK states and NeMo Gym rollouts."""
+
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import RecordFormat
+from tracelens.formats.content import content_text
+from tracelens.formats.dialects import is_message, openai_responses
+from tracelens.formats.run_record import run_of
+from tracelens.formats.source import Source
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Run
+
+_GYM_REQUEST = "responses_create_params"
+_INPUTS = ("input", "original_input", "originalInput")
+_OUTPUTS = ("output", "items", "data", "new_items", "generated_items", "generatedItems")
+
+
+class Responses(RecordFormat):
+    name = openai_responses.NAME
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        if "messages" in record:
+            return False
+        if _GYM_REQUEST in record:
+            return "response" in record  # Without one it is a task, not a run.
+        if record.get("object") == "response":
+            return True
+        fields = _merged(record)
+        asked = values.first_of(fields, *_INPUTS)
+        if "model" in fields and (
+            any(map(is_message, values.objects(asked)))
+            or (isinstance(asked, str) and "tools" in fields)
+        ):
+            return True
+        return any(map(openai_responses.claims, values.objects(asked) + _produced(fields)))
+
+    def read(self, part: dict[str, Any], source: Source) -> Run:
+        fields = _merged(part)
+        if _GYM_REQUEST in part:
+            fields |= _rollout_names(part)
+        asked = values.first_of(fields, *_INPUTS)
+        items = [{"role": "user", "content": asked}] if isinstance(asked, str) else asked
+        transcript = Transcript()
+        transcript.say("system", content_text(fields.get("instructions")))
+        openai_responses.read(values.objects(items) + _produced(fields), transcript)
+        if reason := values.dig(fields, "incomplete_details", "reason"):
+            transcript.say("event", f"The reply was cut short: {reason}")
+        raw = [fields.get("instructions"), asked, values.first_of(fields, *_OUTPUTS)]
+        facts = values.without(fields, "instructions", "output_text", *_INPUTS, *_OUTPUTS)
+        run = run_of(facts, raw, transcript, source)
+        run.record = part
+        if "input" in fields and "model" in fields and not run.calls and "prompt" not in fields:
+            run.tools_on_offer = bool(fields.get("tools"))
+        if run.seconds is None:
+            run.seconds = values.elapsed(fields.get("created_at"), fields.get("completed_at"))
+        return run
+
+
+def _merged(record: dict[str, Any]) -> dict[str, Any]:
+    """A request, its response and the record around them, as one set of fields."""
+    fields: dict[str, Any] = {}
+    inner = [
+        key for key in ("response", "request", _GYM_REQUEST) if values.mapping(record.get(key))
+    ]
+    for key in reversed(inner):
+        fields |= values.without(record[key])
+    return fields | values.without(record, *inner)
+
+
+def _rollout_names(row: dict[str, Any]) -> dict[str, Any]:
+    """A rollout's own `id` comes from the data set, so it names the task."""
+    return {
+        "id": values.dig(row, "response", "id"),
+        "task": values.first_of(row, "task_id", "_ng_task_index", "id"),
+        "trial": values.first_of(row, "trial", "_ng_rollout_index"),
+    }
+
+
+def _produced(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    output = values.first_of(fields, *_OUTPUTS)
+    if isinstance(output, list) and output and isinstance(output[0], list):
+        output = _joined(output, values.objects(fields.get("input")))
+    items = [_unwrapped(item) for item in values.objects(output)]
+    # The API lists the newest item first unless it is told otherwise.
+    if fields.get("object") == "list" and items and _opens(items[-1]) and not _opens(items[0]):
+        items.reverse()
+    return items
+
+
+def _opens(item: dict[str, Any]) -> bool:
+    return item.get("role") in ("user", "system", "developer")
+
+
+def _joined(states: list[Any], previous: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The items of successive states, each of which may repeat the one before."""
+    items = []
+    for state in map(values.objects, states):
+        repeated = 0
+        while repeated < min(len(state), len(previous)) and state[repeated] == previous[repeated]:
+            repeated += 1
+        items += state[repeated:]
+        previous = state
+    return items
+
+
+def _unwrapped(item: dict[str, Any]) -> dict[str, Any]:
+    """The Agents SDK keeps an item together with the agent that made it."""
+    raw = values.first_of(item, "raw_item", "rawItem")
+    return {**raw, "agent": item.get("agent")} if isinstance(raw, dict) else item
