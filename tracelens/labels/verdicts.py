@@ -1,21 +1,172 @@
 """What model judges have said, by run digest and judge version."""
 
-from tracelens.labels.log import Event, Log
-from tracelens.model import Grade
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from hashlib import sha256
+from typing import Any
+
+from tracelens.errors import TracelensError
+from tracelens.labels.log import Event, Log, stamped
+from tracelens.model import Grade, Verdict, parse_verdict
+from tracelens.text.jsonio import canonical
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeVersion:
+    """A judge. A change to anything but its name makes another version."""
+
+    criterion: str
+    model: str
+    prompt: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    examples: tuple[str, ...] = ()
+    """The digests of the labelled runs that its prompt may show."""
+    name: str | None = None
+    first_used: str = ""
+
+    @property
+    def id(self) -> str:
+        parts = [self.criterion, self.model, self.prompt, dict(self.settings), list(self.examples)]
+        return sha256(canonical(parts)).hexdigest()[:16]
+
+    @property
+    def grader(self) -> str:
+        """The name on its grades, such as `gpt-4o-3fa9c1` where it has been given none."""
+        return self.name or f"{self.model.rpartition('/')[2][:20]}-{self.id[:6]}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Judgement:
+    """One reply of one judge version about one run."""
+
+    digest: str
+    version: str
+    verdict: Verdict | None
+    """None for a reply that could not be read, which is worth asking for again."""
+    reason: str = ""
+    reply: str = ""
+    """As the model wrote it."""
+    cut: bool = False
+    """The model saw a shortened transcript."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    at: str = ""
+
+
+_JUDGEMENT_FIELDS = {entry.name for entry in fields(Judgement)}
 
 
 class Verdicts(Log):
     kind = "verdicts"
 
     def _clear(self) -> None:
-        self._grades: dict[str, dict[str, Grade]] = {}
+        self._registered: dict[str, list[JudgeVersion]] = {}
+        self._versions: dict[str, JudgeVersion] = {}
+        self._judgements: dict[str, dict[str, Judgement]] = {}
+        """By digest, then by version."""
+        self._looked: set[str] = set()
 
     def _add(self, event: Event) -> None:
-        grade = Grade(
-            event["criterion"], event["verdict"], event["version"], event["reason"], origin="judge"
-        )
-        self._grades.setdefault(event["digest"], {})[grade.grader] = grade
+        if event["type"] == "version":
+            self._registered.setdefault(str(event["version"]), []).append(_version(event))
+            self._versions = _named(self._registered.values())
+        elif event["type"] == "verdict":
+            new = _judgement(event)
+            of_run = self._judgements.setdefault(new.digest, {})
+            of_run[new.version] = max(of_run.get(new.version, new), new, key=_standing)
+        elif event["type"] == "look":
+            self._looked.add(str(event["version"]))
+
+    def versions(self, criterion: str | None = None) -> list[JudgeVersion]:
+        """Oldest first."""
+        with self._guard:
+            return [v for v in self._versions.values() if criterion in (None, v.criterion)]
+
+    def register(self, version: JudgeVersion, reviewer: str) -> JudgeVersion:
+        """Store a version, or a new name for a known one. Gives it as it is stored."""
+        with self.writing():
+            others = (v for v in self.versions(version.criterion) if v.id != version.id)
+            if any(other.grader == version.name for other in others):
+                raise TracelensError(
+                    f"{version.name} is the name of a judge with another model, settings, prompt "
+                    "or examples; choose a new name"
+                )
+            known = self._versions.get(version.id)
+            if not known or version.name not in (None, known.name):
+                event = stamped(type="version", version=version.id, **asdict(version))
+                del event["first_used"]
+                self._append(reviewer, [event])
+            return self._versions[version.id]
+
+    def save(self, judgements: Sequence[Judgement], reviewer: str) -> None:
+        """Put replies on disk. Their version must have been registered."""
+        with self.writing():
+            self._append(reviewer, [asdict(j) | stamped(type="verdict") for j in judgements])
+
+    def judgement(self, digest: str, version_id: str) -> Judgement | None:
+        with self._guard:
+            return self._judgements.get(digest, {}).get(version_id)
 
     def grades(self, digest: str) -> list[Grade]:
+        """A reply that could not be read is `unknown`, never a pass or a fail."""
         with self._guard:
-            return list(self._grades.get(digest, {}).values())
+            given = self._judgements.get(digest)
+            if not given:
+                return []
+            return [_grade(given[id], v) for id, v in self._versions.items() if id in given]
+
+    def look_at_test(self, versions: Iterable[JudgeVersion], reviewer: str) -> None:
+        """Record that somebody has seen these versions' figures on the test split."""
+        if new := [version.id for version in versions if version.id not in self._looked]:
+            with self.writing():
+                looks = [stamped(type="look", version=id, reviewer=reviewer) for id in new]
+                self._append(reviewer, looks)
+
+    def looked_at_test(self, criterion: str) -> list[JudgeVersion]:
+        return [version for version in self.versions(criterion) if version.id in self._looked]
+
+
+def _version(event: Event) -> JudgeVersion:
+    return JudgeVersion(
+        criterion=str(event["criterion"]),
+        model=str(event["model"]),
+        prompt=str(event["prompt"]),
+        settings=dict(event["settings"]),
+        examples=tuple(map(str, event["examples"])),
+        name=str(event["name"]) if event.get("name") else None,
+        first_used=str(event["at"]),
+    )
+
+
+def _named(registered: Iterable[list[JudgeVersion]]) -> dict[str, JudgeVersion]:
+    """Each version under its newest name, oldest version first."""
+    versions = []
+    for events in registered:
+        in_order = sorted(events, key=lambda event: (event.first_used, event.name or ""))
+        name = next((event.name for event in reversed(in_order) if event.name), None)
+        versions.append(replace(in_order[0], name=name))
+    # Two clones may each have given the same name, to different versions.
+    uses = Counter((version.criterion, version.grader) for version in versions)
+    return {
+        v.id: replace(v, name=f"{v.grader}-{v.id[:6]}") if uses[v.criterion, v.grader] > 1 else v
+        for v in sorted(versions, key=lambda version: (version.first_used, version.id))
+    }
+
+
+def _judgement(event: Event) -> Judgement:
+    given = {key: event[key] for key in _JUDGEMENT_FIELDS if event.get(key) is not None}
+    given |= {key: str(given[key]) for key in ("digest", "version", "reason", "at") if key in given}
+    return Judgement(**given | {"verdict": parse_verdict(event["verdict"])})
+
+
+def _standing(judgement: Judgement) -> tuple[bool, str]:
+    return judgement.verdict is not None, judgement.at
+
+
+def _grade(judgement: Judgement, version: JudgeVersion) -> Grade:
+    reason = judgement.reason or ("" if judgement.verdict else "The reply could not be read.")
+    if judgement.cut:
+        reason = f"{reason} (Judged on a shortened transcript.)".strip()
+    verdict = judgement.verdict or "unknown"
+    return Grade(version.criterion, verdict, version.grader, reason, origin="judge")
