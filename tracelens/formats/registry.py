@@ -17,6 +17,7 @@ _BUILT_IN = [
     "harnesses.mini_swe_agent:MiniSweAgentMessages",
     "sdks.langgraph:LangGraphState",
     "sdks.adk:AdkEvents",
+    "harnesses.swe_bench:SweBenchReport",
     "tables:GradeFile",
     "chat:MessageList",
     # Single records
@@ -30,7 +31,6 @@ _BUILT_IN = [
     "harnesses.swe_agent:SweAgent",
     "harnesses.mini_swe_agent:MiniSweAgent",
     "harnesses.openhands:OpenHandsOutput",
-    "harnesses.swe_bench:SweBenchReport",
     "sdks.responses:Responses",
     "sdks.gemini:Gemini",
     "sdks.adk:AdkSession",

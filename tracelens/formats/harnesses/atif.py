@@ -26,11 +26,12 @@ def run_of(stages: list[tuple[dict[str, Any], Source]]) -> Run:
     The digest is the first trajectory's alone: what else is in reach depends on what was opened.
     """
     first = stages[0][0]
-    agent, id = values.mapping(first.get("agent")), values.first_of(first, "session_id")
+    agent, id = values.mapping(first.get("agent")), first.get("session_id")
     reader, into = _Reader(), Transcript()
     usage = sum((reader.read_run(*stage, into) for stage in stages), Usage())
     if usage.tokens == into.agent_tokens.get(into.agent or ""):
-        usage = Usage(cost=max(usage.cost or 0, into.usage.cost or 0) or None)  # No sub-agents yet.
+        # These totals leave the sub-agents out, so the sum of the steps takes their place.
+        usage = Usage(cost=max(usage.cost or 0, into.usage.cost or 0) or None)
     return into.run(
         digest_of(first["steps"], id=id, model=agent.get("model_name")),
         id=values.text(id or first.get("trajectory_id")) or "",

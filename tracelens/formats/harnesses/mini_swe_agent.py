@@ -49,8 +49,11 @@ class MiniSweAgent(RecordFormat):
         if version.partition(".")[0] != f"{_NAME}-1":
             raise Unreadable(f"unknown version of the format: {version}")
         info, messages = values.mapping(part.get("info")), values.objects(part.get("messages"))
+        instance = part.get("instance_id") or info.get("instance_id")
         fields = {
-            "id": part.get("instance_id") or info.get("instance_id"),
+            "id": instance,
+            "task": instance,
+            "passed": part.get("resolved", info.get("resolved")),
             "model": values.dig(info, "config", "model", "model_name"),
             **{k: v for k, v in part.items() if k not in ("info", "trajectory_format")},
         }
@@ -166,4 +169,4 @@ def _result_facts(message: dict[str, Any]) -> dict[str, Any]:
         output, exception = extra.get("raw_output"), extra.get("exception_info")
         return outcome_facts(output, extra["returncode"], exception)
     text = _text(message)
-    return outcome_facts(None, None, "timeout") if _TIMED_OUT.match(text) else unwrapped(text)
+    return outcome_facts(None, None, text) if _TIMED_OUT.match(text) else unwrapped(text)

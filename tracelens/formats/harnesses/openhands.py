@@ -38,8 +38,8 @@ class OpenHandsOutput(RecordFormat):
         history = values.first_of(record, *_HISTORIES)
         if isinstance(history, list) and history:
             return "messages" not in record and any(map(_is_event, _flattened(history[:1])))
-        return ("instance_id" in record and "test_result" in record) or (
-            "history" in record and "instruction" in record
+        return {"instance_id", "test_result"} <= record.keys() or (
+            {"issue", "history", "git_patch"} <= record.keys()
         )
 
     def read(self, part: dict[str, Any], source: Source) -> Run | GradeRow:
@@ -57,7 +57,7 @@ class OpenHandsOutput(RecordFormat):
             or values.dig(settings, "model_name")
         )
         metrics = values.objects([part.get("metrics")])
-        transcript = _transcript_of(events, metrics)
+        transcript = _transcript_of(events, metrics, source)
         if not events:
             transcript.say("user", values.text(part.get("instruction")))
         recorded: Any = events or (part.get("instruction"), part.get("error"))
@@ -91,7 +91,8 @@ class OpenHandsEvents(FileFormat):
         else:
             raise PassedOver("one event of an OpenHands conversation")
         metrics = values.objects([event.get("llm_metrics") for event in events])[-1:]
-        yield None, _run_of(_transcript_of(events, metrics), digest_of(events), events, metrics)
+        transcript = _transcript_of(events, metrics, source)
+        yield None, _run_of(transcript, digest_of(events), events, metrics)
 
 
 class OpenHandsConversation(FileFormat):
@@ -143,11 +144,13 @@ def _score_of(record: dict[str, Any]) -> bool | float | None:
     return None
 
 
-def _transcript_of(events: list[dict[str, Any]], metrics: list[dict[str, Any]]) -> Transcript:
+def _transcript_of(
+    events: list[dict[str, Any]], metrics: list[dict[str, Any]], source: Source
+) -> Transcript:
     if not any(map(openhands_sdk.is_event, events)):
         return openhands_actions.read(events)
     transcript = Transcript()
-    openhands_sdk.read(events, metrics, transcript)
+    openhands_sdk.read(events, metrics, transcript, source)
     return transcript
 
 
@@ -195,7 +198,7 @@ def _conversation(state: Source, events: list[dict[str, Any]], agent: str | None
     """A sub-agent's folder does not name its call, but opens with the request that it was sent."""
     children = [child for child in state.neighbours("subagents", f"*/{_STATE}") if child.head]
     transcript = Transcript(agent or (MAIN if children else None))
-    openhands_sdk.read(events, _metrics_of(state.head[0]), transcript)
+    openhands_sdk.read(events, _metrics_of(state.head[0]), transcript, state)
     requests = list(_requests(transcript))
     logs = [(child, _events_in(child, "events")) for child in children]
     for child, own in sorted(logs, key=lambda log: [str(e.get("timestamp")) for e in log[1][:1]]):

@@ -4,6 +4,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import content_text
+from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Usage
 
@@ -22,7 +23,9 @@ def is_event(value: Any) -> bool:
     return isinstance(value, dict) and "source" in value and _kind(value).endswith("Event")
 
 
-def read(events: list[dict[str, Any]], metrics: list[dict[str, Any]], into: Transcript) -> None:
+def read(
+    events: list[dict[str, Any]], metrics: list[dict[str, Any]], into: Transcript, source: Source
+) -> None:
     usages = {
         str(usage.get("response_id")): values.usage(usage)
         for of_one_model in metrics
@@ -50,6 +53,8 @@ def read(events: list[dict[str, Any]], metrics: list[dict[str, Any]], into: Tran
             into.say("event", f"{_NOTICES[kind]} {detail}".strip())
         elif last := relayed.pop(str(event.get("tool_call_id")), None):
             _read_relayed(last, into)
+        else:
+            source.pass_over(f"event of kind {kind}")
 
 
 def crash_in(events: list[dict[str, Any]]) -> str | None:

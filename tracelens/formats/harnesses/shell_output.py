@@ -12,14 +12,17 @@ _TAGGED = re.compile(
     re.DOTALL,
 )
 _HEADED = re.compile(
-    r"(?:.{0,200}\n){0,3}?(?:Exit code:?|Process exited with code) (?P<code>-?\d+)\n"
-    r"(?:(?:.{0,80}\n){0,3}?Output:\n?)?"
+    r"""Exit\ code\ (-?\d+)$
+    |Exit\ code:\ (-?\d+)\nWall\ time:.*\n(?:.*\n)??Output:$
+    |(?:Chunk\ ID:.*\n)?Wall\ time:.*\nProcess\ exited\ with\ code\ (-?\d+)\n(?:.*\n)??Output:$""",
+    re.MULTILINE | re.VERBOSE,
 )
 _CLOSING_LINE = re.compile(
     r"""\[(?:The\ command\ completed|Command\ (?:-?\d+\ )?finished)
         \ with\ exit\ code\ (?P<code>-?\d+)\.?\]
     |\[(?:Jupyter\ )?(?:current\ working\ directory|python\ interpreter):.*\]
     |\[Code\ executed\ successfully\ with\ no\ output\]
+    |\[metadata\]\ \{.*|\[error\]\ tool\ reported\ failure
     |(?:\(\S+\)\ )?[\w-]+@[\w.-]+:\S*\ ?[#$]
     |\((?:Open\ file|Current\ directory):.*\)|bash-\$
     |""",
@@ -39,7 +42,8 @@ def unwrapped(text: str | None) -> dict[str, Any]:
             fields.get("output"), fields["returncode"], fields.get("exception_info")
         )
     if headed := _HEADED.match(text):
-        return outcome_facts(text[headed.end() :], headed["code"])
+        facts = without_closing_lines(text[headed.end() + 1 :])
+        return facts | {"exit_code": values.integer(next(filter(None, headed.groups())))}
     return without_closing_lines(text)
 
 
@@ -53,6 +57,8 @@ def without_closing_lines(text: str) -> dict[str, Any]:
 
 
 def outcome_facts(output: Any, exit_code: Any, exception: Any = None) -> dict[str, Any]:
+    if exception:
+        output = f"{output or ''}\n{exception}".lstrip()
     return {
         "output": output if isinstance(output, str) else None,
         "exit_code": values.integer(exit_code),

@@ -14,7 +14,7 @@ from tracelens.formats.harnesses.naming import fingerprint_of, stem_of
 from tracelens.formats.harnesses.shell_output import without_closing_lines
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
-from tracelens.model import Call, Run, Usage
+from tracelens.model import Run, Usage
 from tracelens.model.run import digest_of
 from tracelens.model.shell import program_of
 from tracelens.text.jsonio import embedded
@@ -47,9 +47,7 @@ class SweAgent(RecordFormat):
         model = values.dig(config, "agent", "model", "name")
         folder = _EARLY_RUN_FOLDER.fullmatch(source.path.parent.name)
         status = values.text(info.get("exit_status"))
-        transcript = _transcript_of(attempt)
-        times = [step.seconds for step in transcript.steps if isinstance(step, Call)]
-        return transcript.run(
+        return _transcript_of(attempt).run(
             digest_of(
                 [attempt.get("history"), attempt.get("trajectory")], id=instance, model=model
             ),
@@ -58,7 +56,6 @@ class SweAgent(RecordFormat):
             usage=_usage_of(values.mapping(info.get("model_stats"))),
             error=status if _CRASH.search(status or "") else None,
             fingerprint=fingerprint_of({"info": info, "config": config}, _SETTINGS),
-            metrics={"tool_seconds": sum(filter(None, times))} if any(times) else {},
             metadata={"exit_status": status} if status else {},
             tools_on_offer=True,
             record=part,
