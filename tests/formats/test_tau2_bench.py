@@ -102,3 +102,9 @@ def test_the_toolorchestra_airline_file_gives_its_published_pass_rate():
     runs = runs_in(next(CORPUS.glob("tau2-bench/submissions/*/trajectories/*airline*")))
     assert len({run.task for run in runs}) == len(runs) == 50
     assert sum(run.outcome == "pass" for run in runs) / len(runs) == 0.56
+
+
+def test_a_penalty_is_a_failure_but_no_negative_score(results, tmp_path):
+    results["simulations"][0]["reward_info"] = {"reward": -1}
+    run, _ = runs_in(write_lines(tmp_path / "penalty.json", [results]))
+    assert (run.outcome, run.score) == ("fail", 0)

@@ -1,11 +1,13 @@
 """Telling experiments apart, for harnesses that write one file an experiment."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.source import Source
+from tracelens.text.jsonio import canonical
 
 _SAYS_NOTHING = {"results", "output", "simulations", "trajectories"}
 
@@ -19,6 +21,11 @@ def experiment_of(source: Source, stem: str | None = None) -> str:
     parts = [*source.path.parent.relative_to(source.root).parts, stem or stem_of(source)]
     telling = [part for part in parts if part.lower() not in _SAYS_NOTHING]
     return "/".join(telling) or source.root.name or parts[-1]
+
+
+def mark_of(*facts: Any) -> str:
+    """A few characters that tell apart things of one name."""
+    return sha256(canonical(list(facts))).hexdigest()[:6]
 
 
 def fingerprint_of(settings: Any, places: Mapping[str, tuple[str, ...]]) -> dict[str, str]:

@@ -19,11 +19,11 @@ _CHECKS = {
 
 def grade(run: Run, reward_info: dict[str, Any], pass_at: float) -> None:
     """The outcome, and a criterion for each part of the reward."""
-    run.reward = values.number(reward_info.get("reward"))
-    if run.reward is None:
+    if (reward := values.number(reward_info.get("reward"))) is None:
         return
+    run.reward = reward if 0 <= reward <= 1 else None
     note = values.text(values.dig(reward_info, "info", "note")) or ""
-    run.grades.append(Grade(OUTCOME, verdict_of_score(run.reward, pass_at), HARNESS, note))
+    run.grades.append(Grade(OUTCOME, verdict_of_score(reward, pass_at), HARNESS, note))
     breakdown = values.mapping(reward_info.get("reward_breakdown"))
     parts = {part.lower(): values.number(score) for part, score in breakdown.items()}
     for part, score in parts.items():
