@@ -112,6 +112,8 @@ def _add_trial(trial: dict[str, Any], run: Run) -> None:
     run.model = model or (run.model and run.model.split("/", 1)[-1])
     agent_name = agent.get("name") or values.dig(run.record, "agent", "name")
     run.experiment = agent_logs.experiment_name(agent_name, run.model)
+    if "version" in agent:
+        run.fingerprint["agent"] = f"{agent_name} {agent['version']}"
     if dataset := values.text(trial.get("source")):
         run.fingerprint["dataset"] = dataset
     said = (values.dig(crash, key) for key in ("exception_type", "exception_message"))
