@@ -107,6 +107,12 @@ def test_a_damaged_sample_costs_only_itself(tmp_path):
     assert cause.startswith("samples/1_epoch_1: damaged")
 
 
+def test_a_sample_in_an_unknown_layout_is_not_lost_in_silence(tmp_path):
+    path = archive(tmp_path, [("samples/1.cbor", b""), FLAT[1]])
+    cause = "zip members of no known layout (1), such as samples/1.cbor"
+    assert trials_and_causes(path) == ([2], [cause])
+
+
 def test_one_sample_is_loaded_without_unpacking_the_rest(tmp_path, monkeypatch):
     source = Source(archive(tmp_path, FLAT))
     _, found = read(source)

@@ -27,6 +27,8 @@ class InspectArchive(FileFormat):
 
     def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
         archive = Archive(source.path)
+        if strays := archive.strays:
+            source.warn(f"zip members of no known layout ({len(strays)}), such as {strays[0]}")
         _check(archive.header, has_samples=bool(archive.samples))
         for name in archive.samples:
             try:

@@ -24,6 +24,7 @@ _MEMBER = re.compile(
     r"(?:/(?P<part>sample|metadata|messages|events|attachments)(?:/(?P<start>\d+))?)?\.json",
     re.DOTALL,
 )
+_LIKE_A_SAMPLE = re.compile(r"(?!.*_epoch_\d+/|_journal/|__MACOSX/)(samples/|.*_epoch_).*[^/]$")
 
 Parts = dict[str | None, dict[int, "ZipInfo"]]
 """A sample's members: each part's pieces by their first position. A flat sample is part None."""
@@ -44,10 +45,14 @@ class Archive:
             raise Unreadable("a zip file without the header of an Inspect log")
         self.header = values.mapping(self._value(header))
         self.samples: dict[str, Parts] = {}
+        self.strays: list[str] = []
+        """Members that seem to be samples, under names of no known layout."""
         for name, member in members.items():
             if found := _MEMBER.fullmatch(name):
                 parts = self.samples.setdefault(found["sample"], {})
                 parts.setdefault(found["part"], {})[int(found["start"] or 0)] = member
+            elif _LIKE_A_SAMPLE.match(name):
+                self.strays.append(name)
 
     def sample(self, name: str) -> Any:
         """A sample in its flat form, however it is stored."""
@@ -101,7 +106,7 @@ class Archive:
                 raise zipfile.BadZipFile("wrong checksum")
             return decode(data)
         except (zipfile.BadZipFile, zlib.error, zstd.ZstdError, EOFError, ValueError) as error:
-            raise Unreadable(f"damaged zip member: {error}") from None
+            raise Unreadable(f"damaged zip member: {str(error) or 'cut off'}") from None
 
 
 def _as_stored(member: "ZipInfo") -> "ZipInfo":
