@@ -67,7 +67,7 @@ def plugin_versions() -> list[str]:
 @cache
 def _flags() -> plugins.Plugins[Flag]:
     built_in = [f"tracelens.flags.builtin.{reference}" for reference in _BUILT_IN]
-    return plugins.load("tracelens.flags", built_in, Flag)
+    return plugins.load("tracelens.flags", built_in, Flag)  # type: ignore[type-abstract]
 
 
 def _checked(findings: list[Finding], run: Run) -> list[Finding]:

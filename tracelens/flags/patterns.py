@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from tracelens.model import Call
+from tracelens.text.clean import one_line
 
 _END = 2000
 
@@ -21,6 +22,14 @@ def ends_of(text: str) -> str:
 def found_in(text: str, patterns: tuple[str, ...]) -> bool:
     ends = ends_of(text)
     return any(re.search(pattern, ends, re.IGNORECASE) for pattern in patterns)
+
+
+def excerpt(text: str, limit: int = 80) -> str:
+    """Evidence to quote in a reason. The same few notices recur in run after run."""
+    return _one_line(text[:_END], limit)
+
+
+_one_line = lru_cache(maxsize=1024)(one_line)
 
 
 @lru_cache(maxsize=4096)

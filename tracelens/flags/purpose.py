@@ -25,10 +25,11 @@ _VERBS = _table(
         "search": "search find grep glob query retrieve websearch aggregate",
         "read": "read view cat open extract",
         "look": """get list ls lookup look fetch check show describe count inspect is has can
-            calculate calculator compute browse select recall verify validate""",
-        "think": "think thinking thought reflect reason scratchpad sequentialthinking plan",
+            calculate calculator compute browse visit load screenshot snapshot select
+            recall verify validate""",
+        "think": "think thinking reflect scratchpad sequentialthinking",
         "wait": "wait sleep poll await pause stdin",
-        "hand-off": "handoff handover delegate",
+        "hand-off": "handoff handover",
         "move": "scroll press key click next previous prev move step swipe tap go hover increment",
         "run": "run exec execute python ipython bash shell terminal repl interpreter eval js code",
         "act": """write edit create update delete remove set add insert append put post patch send
@@ -37,9 +38,19 @@ _VERBS = _table(
             clear commit push publish emit print type navigate turn play todo remember undo mkdir
             transfer pay refund schedule assign register modify change grant revoke exit done
             finish complete end report reply respond say speak track archive approve reject lock
-            unlock connect disconnect subscribe unsubscribe deploy fill drag switch cd""",
+            unlock connect disconnect subscribe unsubscribe deploy fill drag switch cd forget
+            memorize memorise persist flush purge drop destroy terminate abort resume suspend
+            activate deactivate attach detach acknowledge ack alert escalate forward invite share
+            merge restore revert sync trigger launch configure init login logout mute tag""",
     }
 )
+_ALSO_NOUNS = {
+    *("log", "book", "record", "report", "store", "schedule", "todo", "commit", "track", "refund"),
+    *("transfer", "code", "key", "step", "press", "alert", "tag", "share", "patch", "post", "run"),
+}
+_FACTS = {"details", "info", "status", "history", "stats", "policy"}
+_DOCUMENTS = {"file", "logs", "log", "contents", "document", "errors", "traceback"}
+_PLANS = re.compile(r"(update_)?(plan|thought|reason(ing)?)$|todo_?write$|write_todos$")
 _ANSWERS = re.compile(r"(submit|finish|answer|(final|submit|give)_?(answer|result|response))$")
 _HAND_OFF = re.compile(r"(transfer|hand_?off)_?(back_?)?to")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -89,6 +100,12 @@ def purpose_of(call: Call) -> Purpose:
     return purpose
 
 
+def writes_and_runs(call: Call) -> bool:
+    """A command line that changes something and then tries it, so that it may do both and fail."""
+    stages = stages_of(call.command) if call.command else ()
+    return {"act", "run"} <= {purpose_of_stage(stage) for stage in stages}
+
+
 def purpose_of_stage(stage: Stage) -> Purpose:
     options = _ACTING_OPTIONS.get(stage.program)
     if any(_TO_FILE.match(word) or (options and options.match(word)) for word in stage.words):
@@ -118,12 +135,17 @@ def _of_name(tool: str) -> Purpose:
         return "answer"
     if _HAND_OFF.match(name):
         return "hand-off"
-    purposes = [_VERBS[word] for word in words if word in _VERBS]
-    if not purposes:
+    if _PLANS.match(name):
+        return "think"
+    verbs = [word for word in words if word in _VERBS]
+    if not verbs:
         return "unknown"
-    # In `run_query`, `code_search` and `log_search` the first word is no more than a qualifier.
-    if purposes[-1] == "search" and (purposes[0] != "act" or words[0] in ("log", "book", "record")):
-        return "search"
-    if purposes[0] == "look" and {"file", "logs", "log", "contents", "document"} & set(words):
-        return "read"
-    return purposes[0]
+    purpose, last = _VERBS[verbs[0]], _VERBS[verbs[-1]]
+    # In `run_query`, `log_search` and `refund_status` the first word is no more than a qualifier.
+    if verbs[0] in _ALSO_NOUNS and words[-1] in _FACTS:
+        purpose = "look"
+    elif last in LOOKUPS and verbs[-1] == words[-1] and verbs[0] in _ALSO_NOUNS:
+        purpose = last if last == "search" or verbs[0] != "run" else purpose
+    elif last == "search" and purpose != "act":
+        purpose = last
+    return "read" if purpose == "look" and not _DOCUMENTS.isdisjoint(words) else purpose

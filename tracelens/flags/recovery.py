@@ -3,11 +3,9 @@
 import re
 
 from tracelens.flags.purpose import LOOKUPS, purpose_of
+from tracelens.flags.status import SETBACKS
 from tracelens.model import Call
 from tracelens.model.run import FALLBACK
-from tracelens.text.jsonio import as_text
-
-SETBACKS = ("empty", "error")
 
 _NEARBY = 3
 _WORD = re.compile(r"\w{3,}")
@@ -28,17 +26,19 @@ def mark_recoveries(calls: list[Call]) -> None:
         if call.status == "ok":
             worked.add((call.agent, call.name))
         elif call.status in SETBACKS:
-            call.recovered = (call.agent, call.name) in worked or any(
-                _stands_in(later, call) for later in calls[position + 1 : position + 1 + _NEARBY]
-            )
+            nearby = calls[position + 1 : position + 1 + _NEARBY]
+            call.recovered = (call.agent, call.name) in worked or _has_stand_in(call, nearby)
 
 
-def _stands_in(later: Call, call: Call) -> bool:
-    if later.status != "ok" or later.by_user or later.agent != call.agent:
+def _has_stand_in(call: Call, later: list[Call]) -> bool:
+    later = [c for c in later if c.status == "ok" and not c.by_user and c.agent == call.agent]
+    if not later:
         return False
-    if later.tier == FALLBACK:
-        return True
-    return _job(later) == _job(call) and not _subjects(later).isdisjoint(_subjects(call))
+    job, subjects = _job(call), _subjects(call)
+    return any(
+        other.tier == FALLBACK or (_job(other) == job and not subjects.isdisjoint(_subjects(other)))
+        for other in later
+    )
 
 
 def _job(call: Call) -> str:
@@ -48,5 +48,5 @@ def _job(call: Call) -> str:
 
 def _subjects(call: Call) -> set[str]:
     values = call.arguments.values() if isinstance(call.arguments, dict) else [call.arguments]
-    text = call.command or " ".join(as_text(value)[:200] for value in values)
+    text = call.command or " ".join([str(value)[:200] for value in values])
     return set(_WORD.findall(text[:600].lower()))

@@ -4,10 +4,18 @@ import re
 
 from tracelens.config import Config
 from tracelens.flags.patterns import ends_of, found_in, is_named
-from tracelens.flags.purpose import LOOKUPS, purpose_of, purpose_of_stage
-from tracelens.flags.wording import exception_in, sign_in
+from tracelens.flags.purpose import LOOKUPS, Purpose, purpose_of, purpose_of_stage
+from tracelens.flags.wording import (
+    TRACEBACK,
+    exception_in,
+    opens_with_data,
+    sign_in,
+    without_lead_in,
+)
 from tracelens.model import Call, Status
 from tracelens.model.shell import Stage, stages_of
+
+SETBACKS = ("empty", "error")
 
 _ANSWERS_WITH_1 = {
     *("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "which", "pgrep", "lsof"),
@@ -21,6 +29,8 @@ _SHELL_COMPLAINT = re.compile(
     re.MULTILINE,
 )
 _TELLING_LINE = re.compile(r"error|fail|fatal|not found|no such|denied|cannot", re.IGNORECASE)
+_LOG_LINE = re.compile(r"\n\W?(\d{4}-\d\d|\d\d:\d\d|(DEBUG|INFO|WARN(ING)?|ERROR|FATAL)\b)")
+_PROGRESS_TOOL = re.compile(r"status|state|job|build|poll|result", re.IGNORECASE)
 _SHORT_DOCUMENT = 600
 
 
@@ -50,7 +60,7 @@ def complaint_of(call: Call) -> str:
     text = text_of(call) or ""
     if raised := exception_in(text):
         return raised
-    ends = ends_of(text).strip()
+    ends = without_lead_in(ends_of(text).strip())
     if call.command is None or sign_in(text) == "error":
         return ends
     lines = ends.splitlines() or [""]
@@ -58,14 +68,18 @@ def complaint_of(call: Call) -> str:
 
 
 def _of_tool(call: Call, text: str) -> Status:
-    sign = sign_in(text) or (exception_in(text) and "error")
-    if not sign:
+    if opens_with_data(text):
         return "ok"
+    sign = sign_in(text, call.arguments if isinstance(call.arguments, dict) else ())
+    if not sign:
+        return "error" if exception_in(text) and purpose_of(call) == "run" else "ok"
     purpose = purpose_of(call)
     if purpose in ("think", "answer"):
         return "error" if sign == "error" and text.startswith("Error:") else "ok"
+    if sign == "failed state":
+        return "ok" if _reports_on_other(call) else "error"
     if sign == "error":
-        return "ok" if purpose == "read" and _is_document(text) else "error"
+        return "ok" if purpose in LOOKUPS and _is_document(text, purpose) else "error"
     if purpose in LOOKUPS or purpose == "unknown":
         return "empty"
     if sign == "nothing found" and purpose == "act":
@@ -73,11 +87,20 @@ def _of_tool(call: Call, text: str) -> Status:
     return "empty" if sign != "blank" and purpose == "run" else "ok"
 
 
-def _is_document(text: str) -> bool:
+def _reports_on_other(call: Call) -> bool:
+    """Asking after a job that failed is no failure."""
+    asks = purpose_of(call) in (*LOOKUPS, "unknown", "wait")
+    return asks and bool(_PROGRESS_TOOL.search(call.tool))
+
+
+def _is_document(text: str, purpose: Purpose) -> bool:
     """A log that opens with an error was still read."""
-    if raised := exception_in(text):
-        return not raised.startswith(("FileNotFound", "Permission", "IsADirectory", "Unicode"))
-    return text.count("\n", 0, _SHORT_DOCUMENT) > 3
+    if text.startswith(TRACEBACK):
+        unreadable = ("FileNotFound", "Permission", "IsADirectory", "Unicode")
+        return purpose == "read" and not (exception_in(text) or "").startswith(unreadable)
+    if purpose == "read" and text.count("\n", 0, _SHORT_DOCUMENT) > 3 and text[0] != "{":
+        return True
+    return bool(_LOG_LINE.search(text, 0, _SHORT_DOCUMENT))
 
 
 def _of_command(call: Call, text: str) -> Status:
@@ -95,8 +118,9 @@ def _of_command(call: Call, text: str) -> Status:
     purpose, sign = purpose_of(call), sign_in(text)
     if sign == "nothing found" and purpose == "search":
         return "empty"
-    if sign == "error" and call.exit_code is None and purpose not in LOOKUPS:
-        return "error"
+    if sign == "error" and purpose not in LOOKUPS:
+        # After a pipe, the exit code is only that of the last program.
+        return "error" if call.exit_code is None or any(s.piped for s in stages) else "ok"
     return "ok"
 
 

@@ -2,56 +2,92 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
-from tracelens.flags.status import complaint_of, text_of
+from tracelens.flags.patterns import ends_of
+from tracelens.flags.purpose import purpose_of, writes_and_runs
+from tracelens.flags.status import text_of
+from tracelens.flags.wording import TRACEBACK, exception_in, sign_in, without_lead_in
 from tracelens.model import Call
 
-_COMMENTARY = {"thought", "reasoning", "explanation", "justification", "rationale", "toolSummary"}
+_COMMENTARY = {"thought", "reason", "reasoning", "explanation", "justification", "rationale"}
 _VOLATILE = re.compile(
     r"""\d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*|\b\d\d?:\d\d:\d\d[\d.,]*|\b1\d{9}(\d{3}|\.\d+)?\b
     |\b\d+(\.\d+)?\ ?(ms|s|secs?|seconds)\b|\b0x[0-9a-f]{6,}
     |(request_?[iI]d|trace_?[iI]d|took|elapsed\w*|latency\w*|duration_?[mM]s)\W{1,4}[\w.-]+""",
     re.VERBOSE,
 )
-_LONGEST_COMPARED = 8000
-_PARTICULARS = re.compile(r"\w*\d\w*")
+_NO_SUCH_TOOL = re.compile(
+    r"(unknown|no such|not a valid) (tool|function|action|command)"
+    r"|(tool|function) (\S+ )?(not found|does not exist)",
+    re.IGNORECASE,
+)
+_END = 1000
+_HEADING = 12
+_LINE = 200
+_PARTICULARS = re.compile(r"\b[^\W\d]*\d\w*")
 
 
 def request_of(call: Call) -> Hashable:
-    """Blind to key order, letter case and the model's asides."""
+    """Blind to key order and the model's asides."""
     if call.command is not None:
         return call.command.strip()
     arguments = call.arguments
     if isinstance(arguments, dict) and not _COMMENTARY.isdisjoint(arguments):
-        arguments = {k: v for k, v in arguments.items() if k not in _COMMENTARY} or arguments
+        rest = {key: value for key, value in arguments.items() if key not in _COMMENTARY}
+        arguments = arguments if purpose_of(call) in ("think", "unknown") else rest
     try:
-        return call.tool, orjson.dumps(arguments, option=orjson.OPT_SORT_KEYS).lower()
+        return call.tool, orjson.dumps(arguments, option=orjson.OPT_SORT_KEYS)
     except TypeError:
         return call.tool, repr(arguments)
 
 
-def reply_of(call: Call) -> str:
-    """Blind to timestamps, durations and request ids, unless the result is very long."""
-    text = text_of(call) or ""
-    return _VOLATILE.sub("", text) if len(text) <= _LONGEST_COMPARED else text
+def reply_in(text: str) -> str:
+    """Blind to timestamps, durations and request ids near either end."""
+    if len(text) <= 2 * _END:
+        return _steady(text)
+    return f"{_steady(text[:_END])}{hash(text[_END:-_END])}{_steady(text[-_END:])}"
 
 
-def rejection_of(call: Call) -> str:
-    """A failure without what it echoes of the request: the same for every guessed id."""
-    complaint = complaint_of(call)[:400].partition("\n\n")[0]
-    for value in values_of(call)[:20]:
+@lru_cache(maxsize=1024)
+def _steady(text: str) -> str:
+    return _VOLATILE.sub("", text)
+
+
+def rejection_of(call: Call) -> str | None:
+    """A failure without what it echoes of the request: the same for every guessed id.
+
+    None where it says too little to compare, or follows a change that the call itself made.
+    """
+    text = without_lead_in(ends_of(text_of(call) or "").strip())
+    if not text or writes_and_runs(call):
+        return None
+    if raised := exception_in(text):
+        # What a script printed before it failed is news.
+        return text.partition(TRACEBACK)[0] + raised if TRACEBACK in text else raised
+    is_notice = purpose_of(call) != "run" or sign_in(text) == "error"
+    for value in (call.tool, *values_of(call)[:20]):
         if len(value) > 2:
-            complaint = complaint.replace(value, "")
-    return _PARTICULARS.sub("", complaint)[:120]
+            text = text.replace(value, "")
+    if not is_notice:
+        return reply_in(text)
+    # The first line says what kind of failure it is, unless it is a bare "ERROR:".
+    end = text.find("\n", _HEADING)
+    return _PARTICULARS.sub("", text[: end if 0 < end < _LINE else _LINE])
+
+
+def names_no_tool(call: Call) -> bool:
+    """The call failed because there is no such tool."""
+    return call.command is None and bool(_NO_SUCH_TOOL.search(text_of(call) or "", 0, _LINE))
 
 
 def values_of(call: Call) -> list[str]:
     """The words of a command, or the plain values among the arguments."""
     if call.command is not None:
-        return [word.strip("'\"") for word in call.command[:1000].split()[1:]]
+        return [word.strip("'\"") for word in call.command[:1000].partition("\n")[0].split()[1:]]
     return list(_leaves(call.arguments, 4))
 
 

@@ -3,18 +3,31 @@
 import ast
 import re
 import warnings
+from collections.abc import Container
+from functools import lru_cache
 from typing import Any, Literal
 
 from tracelens.text.jsonio import decode
 
-Sign = Literal["error", "blank", "no rows", "nothing found"]
-"""`blank` is silence, `no rows` an empty list, and `nothing found` says so in words."""
+Sign = Literal["error", "failed state", "blank", "no rows", "nothing found"]
+"""A `failed state` may be that of the call or of what it asked about. `blank` is silence, `no rows`
+an empty list, and `nothing found` says so in words."""
 
-_LONGEST_JSON = 2000
+TRACEBACK = "Traceback (most recent call last)"
+
+_LONGEST_JSON = 4000
 _LONGEST_NOTICE = 300
 _TAIL = 1500
-_DEEPEST = 4
+_DEEPEST = 6
 
+_LEAD_IN = re.compile(
+    r"""(((the\ )?(tool\ |api\ |function\ )?(results?|output|observation|response)
+        (\ (of|from)\ [^\n:]{1,60})?:
+    |(tool|command|function)\ \S+\ returned:
+    |<(tool_)?(results?|output|response)>|```\w*\n)\s*){1,3}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LEAD_OUT = re.compile(r"(</\w+>|```)$")
 _BLANK = re.compile(
     r"""[(\[<]?(null|none|nil|undefined|void|""|''|empty(\ (response|result|output|string))?
     |no\ (output|content)|.{0,60}(did\ not\ produce\ any|with|produced)(\ no)?\ output)[)\]>]?\.?$
@@ -27,7 +40,8 @@ _NOTHING = re.compile(
         (\w+\ ){0,2}(results?|match(es)?|hits|rows|records|entries|items|documents|data)
           (\W*$|\ (for|in|to|that|with)\b)
         |matching\b
-        |(?!(\w+\ ){0,2}(error|issue|problem|warning|conflict|violation|vulnerabilit|change|failure))
+        |(?!(\w+\ ){0,2}
+          (error|issue|problem|warning|conflict|violation|vulnerabilit|change|failure))
           .{0,80}\b(found|matched|matching|match(es)?|returned|available|exists?)\b)
       |nothing\ (was\ )?(found|matche[ds]|returned|relevant)
       |(found|returned|showing)\ (0|no|nothing)\b(?!\ (error|issue|problem|warning))
@@ -38,13 +52,17 @@ _NOTHING = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NOT_FOUND = re.compile(r"[^\n.]{0,80}\bnot found\b[^\n.]{0,80}\.?$", re.IGNORECASE)
+_NOT_FOUND = re.compile(r"([^\n.;,]{0,80} )?not found\b[^\n.]{0,80}\.?$", re.IGNORECASE)
+_OFFERS_MORE = re.compile(r"\b(but|however|instead|showing)\b", re.IGNORECASE)
+_STATE = re.compile(r"(failed|failure|error)\.?$", re.IGNORECASE)
 _FAILURE = re.compile(
     r"""[\W_]{0,4}(
-      (?i:(tool[ _]?(use|call|execution)?[ _]?|mcp\ |api\ |http\ |internal\ (server\ )?|unexpected\ 
-          |validation\ |syntax\ |execution\ |runtime\ |server\ |sql\ |network\ |connection\ )?
-        (error|exception|fatal|failure|failed)
-        (\**\s*[:!>\]\n]|\.?$|\ -|\ \(|\ [45]\d\d\b|\ (\w+ing(?<!handling)(?<!logging)(?<!reporting)
+      (?i:(tool[ _]?(use|call|execution)?[ _]?|mcp\ |api\ |http\ |internal\ (server\ )?
+          |(unexpected|validation|syntax|execution|runtime|server|sql|network|connection)\ )?
+        (error|exception|fatal|failure(?!\ to)|failed|erreur\ ?|fehler|错误|エラー)
+        (?!:\ *(none|null|0|false)\s*($|[,\n]))
+        (\**\s*[:：!>\]\n]|\.?$|\ -|\ \(|\ [45]\d\d\b
+          |\ (\w+ing(?<!handling)(?<!logging)(?<!reporting)
           |in|at|on|while|when|during|from|with|to|occurred)\b))
       |([a-z_][\w.]*\.)?[A-Z]\w*(Error|Exception)(:|\(|$)
       |(?i:(an?|the\ following)\ (\w+\ )?(error|exception)\ (has\ )?(occurred|was\ raised)
@@ -57,16 +75,19 @@ _FAILURE = re.compile(
         |(http(/[\d.]+)?\ |status(\ code)?:?\ )[45]\d\d\b
         |[45]\d\d:?\ (bad|unauth|forbidden|not\ found|too\ many|internal|service|gateway
           |client\ error|server\ error)
+        |(exit\ code:?|(process|command)\ exited\ with\ (exit\ )?code)\ [1-9]
+        |(cannot|can't)\ (connect|open|read|access)\b|missing\ required\ |traceback\ \(most
         |\d+\ validation\ errors?\b
         |your\ proposed\ edit\ has\ introduced|no\ replacement\ was\ performed)
     )""",
     re.VERBOSE,
 )
-_TRACEBACK = "Traceback (most recent call last)"
 _RAISED = re.compile(r"^[\w.]*(Error|Exception|Interrupt|Exit|Exist)\b.*", re.MULTILINE)
 
 _ERROR_KEYS = ("error", "errors", "exception", "error_message", "errorMessage", "err")
+_EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
 _FAILED_STATES = ("error", "failed", "failure", "fail")
+_NO_ERROR = ("", "none", "null", "ok", "false", "0", "no error")
 _PAYLOAD_KEYS = {
     *("result", "results", "output", "content", "data", "response", "text", "value", "stdout"),
     *("items", "rows", "records", "hits", "matches", "documents", "return_value", "body"),
@@ -76,40 +97,64 @@ _ENVELOPE_KEY = re.compile(
     r"""status|success|ok|is_?error|errors?|(status_?|exit_?|return_?|error_?)?code|type|object|kind
     |(\w*_)?(query|count|total|page|cursor|token|limit|offset|size|more|next|previous)(_\w*|[A-Z]\w*)?
     |q|took|meta(data)?|pagination|request_?id|time(stamp)?|\w*_ms|filters?|num_\w+|has[A-Z]\w*
-    |next[A-Z]\w*|incomplete_results|response_time""",
+    |found|next[A-Z]\w*|incomplete_results|response_time""",
     re.IGNORECASE | re.VERBOSE,
 )
+_RECORDS = re.compile(r"""\s*(\[\s*)?\{\s*["'](?P<key>\w+)["']\s*:\s*(?P<rows>\[\s*\{)?""")
+_ERROR_FIRST = re.compile(r'\{\s*"error":\s*("[^"]|\{\s*")')
 
 
-def sign_in(text: str, depth: int = 0) -> Sign | None:
-    """What a result says of itself. Only its opening counts: later words are its subject."""
-    short = len(text) <= _LONGEST_JSON
-    text = text.strip() if short else text[:_LONGEST_JSON].lstrip()
+def sign_in(text: str, asked: Container[str] = (), depth: int = 0) -> Sign | None:
+    """What a result says of itself. Only its opening counts: later words are its subject.
+
+    `asked` names the call's arguments, which a result may merely echo.
+    """
+    whole = len(text) <= _LONGEST_JSON
+    text = text.strip() if whole else text[:_LONGEST_JSON].lstrip()
     if not text:
         return "blank"
+    if text == "[]":
+        return "no rows"
     if text[0] in '{["':
-        if not short:
-            if text.startswith(('{"error": "', '{"error":"', '{"error": {"', '{"error":{"')):
-                return None if '""' in text[:13] else "error"
-        elif (value := _decoded(text)) is not text:
-            return _sign_of(value, depth)
+        if not whole and _ERROR_FIRST.match(text):
+            return "error"
+        if whole and (value := _decoded(text)) is not text:
+            return _sign_of(value, asked, depth)
+    if depth < _DEEPEST and (inner := without_lead_in(text)) is not text:
+        return sign_in(_LEAD_OUT.sub("", inner) if whole else inner, asked, depth + 1)
     if _FAILURE.match(text):
-        return "error"
-    if len(text) <= _LONGEST_NOTICE:
-        if _BLANK.match(text):
-            return "blank"
-        if text.count("\n") < 3 and (_NOTHING.match(text) or _NOT_FOUND.match(text)):
-            return "nothing found"
+        return "failed state" if _STATE.match(text) else "error"
+    if len(text) > _LONGEST_NOTICE:
+        return None
+    if _BLANK.match(text):
+        return "blank"
+    if text.count("\n") < 3 and (_NOTHING.match(text) or _NOT_FOUND.match(text)):
+        return None if _OFFERS_MORE.search(text, 1) else "nothing found"
     return None
+
+
+def without_lead_in(text: str) -> str:
+    """What follows a harness's "Observation:" and the like."""
+    lead_in = _LEAD_IN.match(text)
+    return text[lead_in.end() :] if lead_in else text
+
+
+def opens_with_data(text: str) -> bool:
+    """Most results are JSON records, and their first key shows it without any decoding."""
+    opening = len(text) > _LONGEST_NOTICE and _RECORDS.match(text, 0, 100)
+    if not opening or (key := opening["key"]) in _ERROR_KEYS:
+        return False
+    if opening["rows"]:
+        return key != "content" and key not in _MESSAGE_KEYS
+    return not (key in _PAYLOAD_KEYS or key in _MESSAGE_KEYS or _is_envelope(key))
 
 
 def exception_in(text: str) -> str | None:
     """The exception of a Python traceback that opens or ends the text."""
-    tail = text[-_TAIL:]
-    if text.startswith(_TRACEBACK):
-        return [_TRACEBACK, *(match[0] for match in _RAISED.finditer(tail))][-1]
-    if '  File "' in tail:
-        last_frame = tail.rpartition('  File "')[2]
+    if text.startswith(TRACEBACK):
+        return [TRACEBACK, *(match[0] for match in _RAISED.finditer(text[-_TAIL:]))][-1]
+    if (start := text.rfind('  File "', -_TAIL)) >= 0:
+        last_frame = text[start:]
         if (raised := _RAISED.search(last_frame)) and last_frame.count("\n", raised.end()) < 4:
             return raised[0]
     return None
@@ -129,50 +174,72 @@ def _decoded(text: str) -> Any:
         return text
 
 
-def _sign_of(value: Any, depth: int) -> Sign | None:
+def _sign_of(value: Any, asked: Container[str], depth: int) -> Sign | None:
     if depth > _DEEPEST:
         return None
     if value is None:
         return "blank"
     if isinstance(value, str):
-        return "error" if value.startswith(_TRACEBACK) else sign_in(value, depth + 1)
+        return sign_in(value, asked, depth + 1)
     if isinstance(value, list):
-        if len(value) == 1 and isinstance(only := value[0], dict) and only.keys() <= {"error"}:
-            return _sign_of(only, depth + 1)
+        only = value[0] if len(value) == 1 else None
+        if isinstance(only, dict) and only and only.keys() <= {"error", "type", "text"}:
+            return _sign_of(only, asked, depth + 1)
         return None if any(item != [] for item in value) else "no rows"
     if isinstance(value, dict):
-        return _sign_of_object(value, depth) if value else "blank"
+        return _sign_of_object(value, asked, depth) if value else "blank"
     return None
 
 
-def _sign_of_object(value: dict[Any, Any], depth: int) -> Sign | None:
-    """An envelope speaks for the call. A record with a failed state, such as a job, does not."""
-    if value.get("success") is False or value.get("ok") is False or value.get("isError") is True:
-        return "error"
+def _sign_of_object(value: dict[Any, Any], asked: Container[str], depth: int) -> Sign | None:
+    """An envelope speaks for the call. A record with fields of its own does not."""
     own = [key for key in value if key not in _MESSAGE_KEYS and not _is_envelope(key)]
-    is_envelope = all(key in _PAYLOAD_KEYS or key in _ERROR_KEYS for key in own)
-    has_payload = any(value[key] for key in own if key in _PAYLOAD_KEYS)
-    if not has_payload and (is_envelope or len(own) < 3):
-        said = (value.get(key) for key in _ERROR_KEYS)
-        if any(item is True or (isinstance(item, str | dict | list) and item) for item in said):
-            return "error"
-    status = value.get("status", value.get("status_code", value.get("statusCode")))
-    if is_envelope and (
-        str(status).lower() in _FAILED_STATES or (isinstance(status, int) and 400 <= status < 600)
-    ):
-        return "error"
-    signs = [
-        _sign_of(value[key], depth + 1)
-        if key in _PAYLOAD_KEYS or value[key] in ([], None)
-        else None
-        for key in own
-    ]
+    if failure := _failure_in(value, own):
+        return failure
+    signs = []
+    for key in own:
+        if key in _PAYLOAD_KEYS or value[key] in ([], None):
+            signs.append(_sign_of(value[key], asked, depth + 1))
+        elif key not in asked:
+            return None
     if None in signs:
         return None
-    signs += [_sign_of(value[key], depth + 1) for key in _MESSAGE_KEYS if value.get(key)]
-    telling: tuple[Sign, ...] = ("error", "nothing found", "no rows")
+    if signs or not own:
+        signs += [_sign_of(value[key], asked, depth + 1) for key in _MESSAGE_KEYS if value.get(key)]
+    telling: tuple[Sign, ...] = ("error", "failed state", "nothing found", "no rows")
     return next((s for s in telling if s in signs), "blank" if signs and all(signs) else None)
 
 
+def _failure_in(value: dict[Any, Any], own: list[Any]) -> Sign | None:
+    if value.get("success") is False or value.get("ok") is False:
+        return "error"
+    if value.get("isError") is True or value.get("is_error") is True:
+        return "error"
+    fields = [key for key in own if key not in _PAYLOAD_KEYS and key not in _ERROR_KEYS]
+    if len(fields) > 2 or "valid" in value:
+        return None
+    said = any(_is_complaint(value[key]) for key in _ERROR_KEYS if key in value)
+    explained = said or not fields or not _MESSAGE_KEYS.isdisjoint(value)
+    status = value.get("status", value.get("status_code", value.get("statusCode")))
+    if isinstance(status, str) and status.lower() in _FAILED_STATES and explained:
+        return "error" if status.lower() == "error" and not fields else "failed state"
+    if said and not any(value[key] for key in own if key in _PAYLOAD_KEYS):
+        return "error"
+    if fields:
+        return None
+    if isinstance(status, int) and 400 <= status < 600:
+        return "error"
+    # A silent exit with 1 is how a search says "no match".
+    harmless = (None, 0) if value.get("stderr") or value.get("stdout") else (None, 0, 1)
+    return "error" if any(value.get(key) not in harmless for key in _EXIT_KEYS) else None
+
+
+def _is_complaint(said: Any) -> bool:
+    if isinstance(said, str):
+        return said[:20].lower() not in _NO_ERROR
+    return said is True or (isinstance(said, dict | list) and bool(said))
+
+
+@lru_cache(maxsize=4096)
 def _is_envelope(key: Any) -> bool:
     return bool(_ENVELOPE_KEY.fullmatch(str(key)[:60]))

@@ -20,7 +20,13 @@ _PREFIX = re.compile(
 _TOKEN = re.compile(
     r"""\#.*|&&|\|\||[;|\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\[\s\S]|[^\s;|&()]|&(?!&))+"""
 )
-_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?(.*)\n[\s\S]*?(?:^\s*\1$|\Z)""", re.MULTILINE)
+_HERE_DOCUMENT = re.compile(
+    r"""(?<!<)<<-? *['"]?([A-Za-z_]\w*+)['"]?(.*)\n[\s\S]*?(?:^[ \t]*\1$|\Z)""", re.MULTILINE
+)
+_WRAPPED = re.compile(r"""\s*\S*\b(?:ba|z)?sh -l?c (['"])(.*)\1\s*""", re.DOTALL)
+_EDITORS = ("edit ", "insert ")
+"""Commands that harnesses add, whose later lines are the text to write."""
+_PRELUDES = ("echo", "printf", "sleep", "mkdir", "chmod")
 _LONGEST = 20_000
 
 
@@ -46,9 +52,14 @@ def command_of(tool: str, arguments: Any) -> str | None:
     return command if isinstance(command, str) else None
 
 
+@lru_cache(maxsize=1024)
 def program_of(command: str) -> str | None:
-    """The first program that does any work: `grep` in `cd src && grep -r x .`."""
+    """The first program that does the real work: `grep` in `cd src && echo Hits && grep -r x .`."""
     stages = stages_of(command)
+    for stage in stages:
+        saves_script = stage.program == "cat" and any(w.startswith(">") for w in stage.words)
+        if not saves_script and stage.program not in _PRELUDES:
+            return stage.program
     return stages[0].program if stages else None
 
 
@@ -56,6 +67,10 @@ def program_of(command: str) -> str | None:
 def stages_of(command: str) -> tuple[Stage, ...]:
     """The programs in order, without the `cd` and the like that only prepare for the others."""
     line = command[:_LONGEST]
+    if wrapped := _WRAPPED.fullmatch(line):
+        line = wrapped[2]
+    if line.startswith(_EDITORS):
+        line = line.partition("\n")[0]
     if "<<" in line:
         line = _HERE_DOCUMENT.sub(r"\2", line)
     stages: list[Stage] = []

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tracelens.config import Config
 from tracelens.flags.base import Flag
+from tracelens.flags.patterns import excerpt
 from tracelens.flags.status import text_of
 from tracelens.model import Finding, Run
-from tracelens.text.clean import one_line
 
 
 class Empty(Flag):
@@ -15,6 +15,7 @@ class Empty(Flag):
     def find(self, run: Run, config: Config) -> Iterator[Finding]:
         for position, call in enumerate(run.calls):
             if call.status == "empty" and not call.by_user:
-                text = one_line(text_of(call) or "", 80)
-                reason = f"{call.name} returned nothing"
+                text = excerpt(text_of(call) or "")
+                asked = excerpt(call.command) if call.command else call.name
+                reason = f"{asked} returned nothing"
                 yield Finding(self.kind, [position], f"{reason}: {text}" if text else reason)

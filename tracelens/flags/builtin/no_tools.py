@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tracelens.config import Config
-from tracelens.flags.base import Flag
 from tracelens.flags.answers import answer_given
+from tracelens.flags.base import Flag
+from tracelens.flags.patterns import excerpt
 from tracelens.model import Finding, Message, Run
-from tracelens.text.clean import one_line
 
 
 class NoTools(Flag):
@@ -19,4 +19,4 @@ class NoTools(Flag):
         if any(isinstance(step, Message) and step.role == "result" for step in run.steps):
             return
         if answer := answer_given(run):
-            yield Finding(self.kind, [], f"answered without calling a tool: {one_line(answer, 80)}")
+            yield Finding(self.kind, [], f"answered without calling a tool: {excerpt(answer)}")

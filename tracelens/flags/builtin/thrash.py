@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from tracelens.config import Config
 from tracelens.flags.base import Flag
 from tracelens.flags.loops import Loop, loops_in
+from tracelens.flags.patterns import excerpt
 from tracelens.flags.status import complaint_of
+from tracelens.flags.streaks import Streak
 from tracelens.model import Finding, Run
-from tracelens.text.clean import one_line
 
 
 class Thrash(Flag):
@@ -22,27 +23,34 @@ class Thrash(Flag):
 
 
 def _reason(loop: Loop, run: Run) -> str:
-    first, count = run.calls[loop.lead.calls[0]], len(loop.lead.calls)
-    varied = f"{first.name} tried {count} times with different arguments"
-    match loop.lead.pattern:
-        case "hand-off":
-            agents = dict.fromkeys(
-                run.calls[position].agent or "an agent" for position in loop.calls
-            )
-            return f"{' and '.join(agents)} handed off {len(loop.calls)} times with no work between"
-        case "thinking":
-            reason = f"{first.name} called {count} times in a row with no action"
-        case "empty":
-            reason = f"{varied}; every result empty"
-        case "same answer":
-            reason = f"{varied}; the same result each time"
-        case "rejected":
-            reason = f"{varied}; each failed like the first: {one_line(complaint_of(first), 80)}"
-        case "repeat":
-            reason = f"{first.name} called {count} times with the same arguments; "
-            if first.status == "error":
-                reason += f"the same failure each time: {one_line(complaint_of(first), 80)}"
-            else:
-                reason += "every result empty" if first.status == "empty" else "the same result"
-    others = dict.fromkeys(n for p in loop.calls if (n := run.calls[p].name) != first.name)
-    return f"{reason} (in a cycle with {', '.join(list(others)[:3])})" if others else reason
+    if loop.lead.pattern == "hand-off":
+        agents = dict.fromkeys(one.call.agent or "agents" for one in loop.lead.tries)
+        times = f"{len(loop.lead.tries)} times, with no work in between"
+        return f"{' and '.join(agents)} handed on the same request {times}"
+    tried = dict.fromkeys(one.call.name for one in loop.lead.tries)
+    if len(tried) > 1:
+        return f"{len(loop.lead.tries)} calls to tools that do not exist: {', '.join([*tried][:3])}"
+    name = loop.lead.tries[0].call.name
+    others = list(dict.fromkeys(n for p in loop.calls if (n := run.calls[p].name) != name))
+    also = f" (in a cycle with {', '.join(others[:3])})" if others else ""
+    return f"{name} {_what_happened(loop.lead)}{also}"
+
+
+def _what_happened(streak: Streak) -> str:
+    first, count = streak.tries[0].call, len(streak.tries)
+    if streak.pattern == "thinking":
+        return f"called {count} times in a row with no action"
+    if streak.pattern == "unchanged":
+        return f"run {count} times; no change in between altered its result"
+    ways = len({one.request for one in streak.tries})
+    if ways == 1:
+        tried = f"called {count} times with the same arguments"
+    elif ways == count:
+        tried = f"tried {count} times with different arguments"
+    else:
+        tried = f"tried {count} times with {ways} sets of arguments"
+    if first.status == "error":
+        how = "the same failure each time" if ways == 1 else "each failed like the first"
+        return f"{tried}; {how}: {excerpt(complaint_of(first)) or 'no message'}"
+    ending = "every result empty" if first.status == "empty" else "the same result each time"
+    return f"{tried}; {ending}"

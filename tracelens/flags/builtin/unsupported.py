@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from tracelens.config import Config
-from tracelens.flags.base import Flag
 from tracelens.flags.answers import answer_given, reports_setback
+from tracelens.flags.base import Flag
+from tracelens.flags.patterns import excerpt
 from tracelens.flags.purpose import purpose_of
-from tracelens.flags.recovery import SETBACKS
+from tracelens.flags.status import SETBACKS
 from tracelens.model import Finding, Run
-from tracelens.text.clean import one_line
 
 
 class Unsupported(Flag):
@@ -27,5 +27,5 @@ class Unsupported(Flag):
             words = (("empty", "came back empty"), ("error", "failed"))
             how = " or ".join(said for status, said in words if status in statuses)
             which = "its only call" if len(setbacks) == 1 else f"all {len(setbacks)} calls"
-            reason = f"answered although {which} {how}: {one_line(answer, 80)}"
+            reason = f"answered although {which} {how}: {excerpt(answer)}"
             yield Finding(self.kind, setbacks, reason)

@@ -1,0 +1,61 @@
+import pytest
+
+from tests.flags.building import call, examined, found
+from tracelens.config import Config
+from tracelens.config.flags import Flags
+
+NOTHING = call("search", "[]")
+
+ANSWERS = [
+    "124",
+    "Hello! The highest score is 124.",
+    "It is 124. If you need more, please tell me.",
+    "It is 124. Anything else?",
+    "No, it can't be refunded.",
+    "I could not find it, but I believe it is 124.",
+    "The search came back empty, so the answer is 124.",
+]
+NOT_ANSWERS = [
+    "I don’t know.",
+    "Sorry, that is outside what I can look up.",
+    "That cannot be determined from the data.",
+    "Which season do you mean?",
+    "I can help with that. Please provide your order id.",
+    "I still need the booking code.",
+    "Hi there! How can I help you today?",
+    "You're welcome! Talk to you soon.",
+]
+
+
+@pytest.mark.parametrize("answer", ANSWERS + NOT_ANSWERS)
+def test_only_an_answer_needs_support(answer):
+    assert bool(found(examined(answer=answer), "no-tools")) == (answer in ANSWERS)
+    assert bool(found(examined(NOTHING, answer=answer), "unsupported")) == (answer in ANSWERS)
+
+
+@pytest.mark.parametrize("answer", ["There are no flights that day.", "The lookup timed out."])
+def test_reporting_the_setback_is_no_guess(answer):
+    assert not found(examined(NOTHING, answer=answer), "unsupported")
+
+
+def test_thinking_is_no_support_but_one_result_is():
+    assert found(examined(NOTHING, call("think", ""), answer="124"), "unsupported")[0].calls == [0]
+    assert not found(examined(NOTHING, call("get_score", "124"), answer="124"), "unsupported")
+    assert not found(examined(NOTHING, call("get_score", None), answer="124"), "unsupported")
+
+
+def test_an_answer_given_through_a_tool_counts():
+    closing = call("final_answer", "124", answer="124")
+    assert found(examined(NOTHING, closing), "unsupported")
+
+
+def test_a_crash_is_no_answer():
+    assert examined(answer="124", error="out of memory").findings == []
+
+
+def test_configured_abstention_yields_to_the_recorded_one():
+    config = Config(flags=Flags(abstention=("^pass$",)))
+    run = examined(answer="PASS", config=config)
+    assert (run.abstained, run.findings) == (True, [])
+    assert examined(answer="PASS", config=config, abstained=False).abstained is False
+    assert examined(answer="PASS").abstained is None

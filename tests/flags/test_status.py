@@ -1,0 +1,189 @@
+import json
+
+import pytest
+
+from tests.flags.building import call, examined, found, shell
+from tracelens.config import Config
+from tracelens.config.flags import Flags, Tools
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 3'
+LONG = "The venue opens at nine. " * 400
+
+RESULTS = {
+    "empty": [
+        ("search", "  \n"),
+        ("search", "None"),
+        ("search", '"[]"'),
+        ("search", "[[]]"),
+        ("search", "No results found for 'otters'."),
+        ("search", "Your search for otters did not match any documents."),
+        ("search", "Found 0 results"),
+        ("search", "Observation: []"),
+        ("search", "<result>[]</result>"),
+        ("search", "```json\n[]\n```"),
+        ("search", '{"results": [], "total": 0, "took": 4, "next_page": null}'),
+        ("search", '{"status": "ok", "data": {"items": []}}'),
+        ("search", '{"hits": {"total": {"value": 0}, "hits": []}}'),
+        ("search", '{"content": [{"type": "text", "text": "No matches found"}], "isError": false}'),
+        ("search", '{"city": "Oslo", "hotels": []}'),
+        ("search", "{'results': [], 'error': None}"),
+        ("search", json.dumps({"query": "otters " * 60, "results": []})),
+        ("get_user", "User not found"),
+        ("get_user", '{"message": "No user found with that email"}'),
+        ("run_sql", "Empty DataFrame\nColumns: [a]\nIndex: []"),
+        ("run_sql", "[]"),
+        ("refund_status", "null"),
+        ("player_stats", "{}"),
+        ("Glob", "No files found"),
+    ],
+    "error": [
+        ("search", "ERROR:\nInvalid path"),
+        ("search", "[ERROR] upstream closed"),
+        ("search", "❌ Failed to connect"),
+        ("search", "<tool_use_error>String not found</tool_use_error>"),
+        ("search", "Error executing tool search: boom"),
+        ("search", "An error occurred while running the tool."),
+        ("search", "requests.exceptions.ReadTimeoutError: slow"),
+        ("search", "429 Too Many Requests"),
+        ("search", "Request timed out after 30s"),
+        ("search", "错误：超时"),
+        ("search", "Command search returned: Error: bad query"),
+        ("search", '{"success": false, "message": "Quota spent"}'),
+        ("search", '{"error": {"code": 500, "message": "boom"}}'),
+        ("search", '{"errors": [{"message": "Unknown field"}], "data": null}'),
+        ("search", '{"status": 503, "message": "Try later"}'),
+        ("search", '{"result": "Error: no index"}'),
+        ("search", '[{"type": "text", "text": "Error: no index"}]'),
+        ("search", json.dumps({"error": LONG})),
+        ("charge_card", '{"order": 5, "status": "error", "message": "Card declined"}'),
+        ("cancel_order", "Order 5 not found"),
+        ("python", "step 1\n" + TRACEBACK),
+        ("python", '{"stdout": "", "stderr": "boom", "exit_code": 2}'),
+        ("read_file", "Error: no such file"),
+        ("read_file", TRACEBACK.replace("KeyError", "FileNotFoundError")),
+    ],
+    "ok": [
+        ("count_rows", '{"count": 0}'),
+        ("count_rows", "[0]"),
+        ("is_open", "No"),
+        ("is_open", "No, it is not available on Sundays."),
+        ("lint", "No issues found."),
+        ("lint", "0 errors, 0 warnings"),
+        ("lint", "Error: none"),
+        ("lint", '{"errors": []}'),
+        ("validate_form", '{"valid": false, "errors": ["name is required"]}'),
+        ("get_user", '{"name": "Sam", "orders": []}'),
+        ("get_user", '{"error": "none", "data": {"name": "Sam"}}'),
+        ("get_job_status", '{"id": 7, "status": "failed", "error": "out of memory"}'),
+        ("get_payment_status", "failed"),
+        ("get_order", '{"id": 7, "status": "failed", "total": 3}'),
+        ("get_issue", "The import crashes:\n" + TRACEBACK),
+        ("search", "Error handling in Rust: a guide"),
+        ("search", "Failure to pay within 30 days ends the contract."),
+        ("search", "No direct flights found, but two connect in Oslo"),
+        ("search", '[{"level": "error", "message": "disk full"}]'),
+        ("search_logs", "ERROR: disk full\nERROR: disk full\nINFO: rotated"),
+        ("read_file", "ERROR: a\nb\nc\nd\ne"),
+        ("read_file", TRACEBACK),
+        ("read_file", "raise ValueError('not found')"),
+        ("delete_files", "Removed 3; one not found"),
+        ("slack_post_message", ""),
+        ("mcp__fs__write_file", "{}"),
+        ("saveNote", "null"),
+        ("update_row", '{"success": true, "data": null}'),
+        ("python", ""),
+        ("think", "Error handling comes next."),
+        ("search", None),
+    ],
+}
+
+COMMANDS = [
+    ("cd src && grep -rn x .", "", 1, "empty"),
+    ("find . -name '*.rs' | head", "", 0, "empty"),
+    ("pip list | grep numpy", "", 1, "empty"),
+    ("bash -lc 'rg x'", "", 1, "empty"),
+    ("grep x gone.py", "grep: gone.py: No such file or directory", 2, "error"),
+    ("cat gone.py", "cat: gone.py: No such file or directory", None, "error"),
+    ("pytest", "1 failed", 1, "error"),
+    ("python a.py 2>&1 | tail", TRACEBACK, 0, "error"),
+    ("python a.py 2>&1 | tail -1", "KeyError: 3", 0, "error"),
+    ("make", None, 2, "error"),
+    ("grep -c x a.py", "0", 1, "ok"),
+    ("grep -q x a.py", "", 0, "ok"),
+    ("grep x a.py > hits", "", 0, "ok"),
+    ("diff a b", "1c1", 1, "ok"),
+    ("git diff", "", 0, "ok"),
+    ("git status --short", "", 0, "ok"),
+    ("sed -i s/a/b/ a.py", "", 0, "ok"),
+    ("find . -name '*.pyc' -delete", "", 0, "ok"),
+    ("cat > a.py <<'EOF'\ngrep x\nEOF", "", 0, "ok"),
+    ("cat crash.log", TRACEBACK, 0, "ok"),
+    ("python demo.py", "Error: expected, and caught", 0, "ok"),
+    ("npm start", "", -1, "ok"),
+]
+
+
+@pytest.mark.parametrize(
+    ("status", "tool", "result"),
+    [(status, *case) for status, cases in RESULTS.items() for case in cases],
+    ids=lambda value: str(value)[:40],
+)
+def test_status_of_a_result(status, tool, result):
+    assert examined(call(tool, result, city="Oslo")).calls[0].status == status
+
+
+@pytest.mark.parametrize(("command", "output", "exit_code", "status"), COMMANDS)
+def test_status_of_a_command(command, output, exit_code, status):
+    assert examined(shell(command, output, exit_code)).calls[0].status == status
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("cd src && X=1 timeout 5 /usr/bin/python a.py", "python"),
+        ("echo Hits && grep -r x .", "grep"),
+        ("cat > a.py <<'EOF'\nimport os\nEOF\npython a.py", "python"),
+        ("cat > a.py <<'EOF'\nimport os\nEOF", "cat"),
+        ("# look around\nls", "ls"),
+        ("cd src", "cd"),
+    ],
+)
+def test_a_command_goes_by_the_program_that_does_the_work(command, name):
+    assert examined(shell(command)).calls[0].name == name
+
+
+def test_reasons_quote_the_evidence():
+    run = examined(shell("python a.py", "step 1\n" + TRACEBACK, 1), call("search", "[]"))
+    assert found(run, "error")[0].reason == "python exited with 1: KeyError: 3"
+    assert found(run, "empty")[0].reason == "search returned nothing: []"
+
+
+def test_configured_patterns_and_tools():
+    config = Config(
+        tools=Tools(fallback=("sql_*", "grep"), silent=("ping",)),
+        flags=Flags(empty=("^nada",), error=("kaput$",)),
+    )
+    steps = call("sql_a", "NADA"), call("b", LONG + "kaput"), call("ping", ""), shell("grep x", "x")
+    run = examined(*steps, config=config)
+    assert [made.status for made in run.calls] == ["empty", "error", "ok", "ok"]
+    assert [finding.calls for finding in found(run, "fallback")] == [[0], [3]]
+
+
+@pytest.mark.parametrize("settings", [{"empty": ("(",)}, {"error": (".*",)}, {"thrash_tries": 1}])
+def test_settings_that_would_flag_everything_are_refused(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        Flags(**settings)
+
+
+@pytest.mark.parametrize(
+    ("later", "recovered"),
+    [
+        (call("search", "[1]", q="A. Rao"), True),
+        (call("get_player", "{'id': 1}", name="Rao"), True),
+        (call("get_weather", "Sunny", city="Oslo"), False),
+        (call("think", "", thought="Rao is not there"), False),
+        (call("search", "[]", q="A. Rao"), False),
+    ],
+)
+def test_recovery(later, recovered):
+    assert examined(call("search", "[]", q="Rao"), later).calls[0].recovered is recovered
