@@ -23,15 +23,15 @@ def _table(words: dict[Purpose, str]) -> dict[str, Purpose]:
 _VERBS = _table(
     {
         "search": "search find grep glob query retrieve websearch aggregate",
-        "read": "read view cat open extract",
+        "read": "read view cat extract",
         "look": """get list ls lookup look fetch check show describe count inspect is has can
-            calculate calculator compute browse visit load screenshot snapshot select
-            recall verify validate""",
+            calculate calculator compute browse visit screenshot snapshot recall""",
         "think": "think thinking reflect scratchpad sequentialthinking",
         "wait": "wait sleep poll await pause stdin",
         "hand-off": "handoff handover",
         "move": "scroll press key click next previous prev move step swipe tap go hover increment",
-        "run": "run exec execute python ipython bash shell terminal repl interpreter eval js code",
+        "run": """run exec execute python ipython bash shell terminal repl interpreter eval js code
+            computer load select verify validate generate process ask download""",
         "act": """write edit create update delete remove set add insert append put post patch send
             save store log record notify cancel book submit apply replace rename copy upload
             toggle enable disable start stop restart reset reboot close kill install mark make
@@ -41,12 +41,14 @@ _VERBS = _table(
             unlock connect disconnect subscribe unsubscribe deploy fill drag switch cd forget
             memorize memorise persist flush purge drop destroy terminate abort resume suspend
             activate deactivate attach detach acknowledge ack alert escalate forward invite share
-            merge restore revert sync trigger launch configure init login logout mute tag""",
+            merge restore revert sync trigger launch configure init login logout mute tag open
+            display render place exchange return message echo touch mv cp rm off""",
     }
 )
 _ALSO_NOUNS = {
     *("log", "book", "record", "report", "store", "schedule", "todo", "commit", "track", "refund"),
     *("transfer", "code", "key", "step", "press", "alert", "tag", "share", "patch", "post", "run"),
+    *("open", "process", "place", "exchange", "return", "message"),
 }
 _FACTS = {"details", "info", "status", "history", "stats", "policy"}
 _DOCUMENTS = {"file", "logs", "log", "contents", "document", "errors", "traceback"}
@@ -148,4 +150,5 @@ def _of_name(tool: str) -> Purpose:
         purpose = last if last == "search" or verbs[0] != "run" else purpose
     elif last == "search" and purpose != "act":
         purpose = last
-    return "read" if purpose == "look" and not _DOCUMENTS.isdisjoint(words) else purpose
+    shows = purpose == "look" or verbs[0] == "open"
+    return "read" if shows and not _DOCUMENTS.isdisjoint(words) else purpose

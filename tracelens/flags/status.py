@@ -31,7 +31,11 @@ _SHELL_COMPLAINT = re.compile(
 _TELLING_LINE = re.compile(r"error|fail|fatal|not found|no such|denied|cannot", re.IGNORECASE)
 _LOG_LINE = re.compile(r"\n\W?(\d{4}-\d\d|\d\d:\d\d|(DEBUG|INFO|WARN(ING)?|ERROR|FATAL)\b)")
 _PROGRESS_TOOL = re.compile(r"status|state|job|build|poll|result", re.IGNORECASE)
+_PLAIN_ERROR = re.compile(
+    r"""\W*(\w*[_ ])?(error|failed)(["':>]| \w+ing| to)|\s*\{""", re.IGNORECASE
+)
 _SHORT_DOCUMENT = 600
+_ARTICLE = 1000
 
 
 def text_of(call: Call) -> str | None:
@@ -94,11 +98,13 @@ def _reports_on_other(call: Call) -> bool:
 
 
 def _is_document(text: str, purpose: Purpose) -> bool:
-    """A log that opens with an error was still read."""
+    """A log or an article that opens with an error was still read."""
     if text.startswith(TRACEBACK):
         unreadable = ("FileNotFound", "Permission", "IsADirectory", "Unicode")
         return purpose == "read" and not (exception_in(text) or "").startswith(unreadable)
     if purpose == "read" and text.count("\n", 0, _SHORT_DOCUMENT) > 3 and text[0] != "{":
+        return True
+    if len(text) > _ARTICLE and not _PLAIN_ERROR.match(text):
         return True
     return bool(_LOG_LINE.search(text, 0, _SHORT_DOCUMENT))
 

@@ -29,7 +29,7 @@ _LEAD_IN = re.compile(
 )
 _LEAD_OUT = re.compile(r"(</\w+>|```)$")
 _BLANK = re.compile(
-    r"""[(\[<]?(null|none|nil|undefined|void|""|''|empty(\ (response|result|output|string))?
+    r"""[(\[<]?(null|none|nil|undefined|void|""|''|\w+>\s*</\w+|empty(\ (response|result|output|string))?
     |no\ (output|content)|.{0,60}(did\ not\ produce\ any|with|produced)(\ no)?\ output)[)\]>]?\.?$
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -42,13 +42,14 @@ _NOTHING = re.compile(
         |matching\b
         |(?!(\w+\ ){0,2}
           (error|issue|problem|warning|conflict|violation|vulnerabilit|change|failure))
-          .{0,80}\b(found|matched|matching|match(es)?|returned|available|exists?)\b)
+          ((?!\.\ ).){0,80}\b(found|matched|matching|match(es)?|returned|exists?
+            |available(?!\ (after|before|unless|without)))\b)
       |nothing\ (was\ )?(found|matche[ds]|returned|relevant)
       |(found|returned|showing)\ (0|no|nothing)\b(?!\ (error|issue|problem|warning))
       |(your\ |the\ )?(search|query)\b.{0,100}\b((returned|found|yielded|gave)\ (no|0|nothing)
         |(did\ not|didn't)\ (match|return|find))\b
       |(i\ )?(could\ not|couldn't|did\ not|didn't)\ find\b
-      |empty\ (set|list|dataframe)\b|0\ rows\b
+      |empty\ (set|list|dataframe)\b|0\ rows\b|[\s\S]*\n\(0\ rows\)$
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -75,8 +76,12 @@ _FAILURE = re.compile(
         |(http(/[\d.]+)?\ |status(\ code)?:?\ )[45]\d\d\b
         |[45]\d\d:?\ (bad|unauth|forbidden|not\ found|too\ many|internal|service|gateway
           |client\ error|server\ error)
-        |(exit\ code:?|(process|command)\ exited\ with\ (exit\ )?code)\ [1-9]
+        |(exit\ ?code:?|(process|command)\ exited\ with\ (exit\ )?code)\ [1-9]
         |(cannot|can't)\ (connect|open|read|access)\b|missing\ required\ |traceback\ \(most
+        |((tool|function)\ \S+|code\ execution)\ failed\b|something\ went\ wrong|errno\ \d
+        |\S+\ is\ not\ a\ valid\ tool|(the\ )?(file|path|directory)\ (\S+\ )?does\ not\ exist
+        |invalid\ (api\ key|token|credentials)|not\ authenticated|string\ to\ replace\ not\ found
+        |https?connectionpool\(|e(noent|acces|connrefused|timedout):
         |\d+\ validation\ errors?\b
         |your\ proposed\ edit\ has\ introduced|no\ replacement\ was\ performed)
     )""",
@@ -85,6 +90,7 @@ _FAILURE = re.compile(
 _RAISED = re.compile(r"^[\w.]*(Error|Exception|Interrupt|Exit|Exist)\b.*", re.MULTILINE)
 
 _ERROR_KEYS = ("error", "errors", "exception", "error_message", "errorMessage", "err")
+_STATUS_KEYS = ("status", "status_code", "statusCode", "code")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
 _FAILED_STATES = ("error", "failed", "failure", "fail")
 _NO_ERROR = ("", "none", "null", "ok", "false", "0", "no error")
@@ -97,7 +103,7 @@ _ENVELOPE_KEY = re.compile(
     r"""status|success|ok|is_?error|errors?|(status_?|exit_?|return_?|error_?)?code|type|object|kind
     |(\w*_)?(query|count|total|page|cursor|token|limit|offset|size|more|next|previous)(_\w*|[A-Z]\w*)?
     |q|took|meta(data)?|pagination|request_?id|time(stamp)?|\w*_ms|filters?|num_\w+|has[A-Z]\w*
-    |found|next[A-Z]\w*|incomplete_results|response_time""",
+    |found|columns|next[A-Z]\w*|incomplete_results|response_time""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RECORDS = re.compile(r"""\s*(\[\s*)?\{\s*["'](?P<key>\w+)["']\s*:\s*(?P<rows>\[\s*\{)?""")
@@ -198,7 +204,7 @@ def _sign_of_object(value: dict[Any, Any], asked: Container[str], depth: int) ->
         return failure
     signs = []
     for key in own:
-        if key in _PAYLOAD_KEYS or value[key] in ([], None):
+        if key in _PAYLOAD_KEYS or value[key] in ([], [[]], None):
             signs.append(_sign_of(value[key], asked, depth + 1))
         elif key not in asked:
             return None
@@ -220,7 +226,7 @@ def _failure_in(value: dict[Any, Any], own: list[Any]) -> Sign | None:
         return None
     said = any(_is_complaint(value[key]) for key in _ERROR_KEYS if key in value)
     explained = said or not fields or not _MESSAGE_KEYS.isdisjoint(value)
-    status = value.get("status", value.get("status_code", value.get("statusCode")))
+    status = next((value[key] for key in _STATUS_KEYS if key in value), None)
     if isinstance(status, str) and status.lower() in _FAILED_STATES and explained:
         return "error" if status.lower() == "error" and not fields else "failed state"
     if said and not any(value[key] for key in own if key in _PAYLOAD_KEYS):
