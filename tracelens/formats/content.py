@@ -7,7 +7,7 @@ from tracelens.text.blobs import placeholder
 from tracelens.text.jsonio import as_text
 
 _TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
-_THOUGHT_PARTS = ("thinking", "redacted_thinking")
+_THOUGHT_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _BLOB_PARTS = {
     *("image", "image_url", "input_image", "audio", "input_audio", "video"),
     *("file", "input_file", "document", "computer_screenshot"),
@@ -27,9 +27,12 @@ def content_text(content: Any) -> str | None:
 
 def thoughts_apart(parts: list[Any]) -> tuple[str, list[Any]]:
     """The text of the thinking blocks, and the other parts."""
-    thoughts = [part for part in parts if dig(part, "type") in _THOUGHT_PARTS]
-    text = "\n".join(content_text(part.get("thinking")) or "[redacted]" for part in thoughts)
-    return text, [part for part in parts if dig(part, "type") not in _THOUGHT_PARTS]
+    thoughts = [
+        content_text(first_of(part, "thinking", "reasoning", "text")) or "[redacted]"
+        for part in parts
+        if dig(part, "type") in _THOUGHT_PARTS
+    ]
+    return "\n".join(thoughts), [part for part in parts if dig(part, "type") not in _THOUGHT_PARTS]
 
 
 def is_part(value: Any) -> bool:

@@ -109,9 +109,9 @@ def _read_threads(
 
     def read(thread: Thread, into: Transcript) -> str | None:
         error = claude_code_lines.read(thread.lines, into, source, seen)
-        calls = sessions.calls_by_id(into)
-        for child in [child for child in waiting if child.call_id in calls]:
-            nest(child, calls[child.call_id], into)
+        for id, call in sessions.calls_by_id(into).items():
+            for child in [child for child in waiting if child.call_id == id]:
+                nest(child, call, into)
         return error
 
     def nest(thread: Thread, call: Call | None, parent: Transcript) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from tracelens.model import Status
 
+_KEYS = {"attributes", "tier", "status", "is_error"}
 _STATUSES: dict[str, Status] = {
     "ok": "ok",
     "empty": "empty",
@@ -14,6 +15,8 @@ _STATUSES: dict[str, Status] = {
 def declared(holder: dict[str, Any]) -> dict[str, Any]:
     """As facts for `Transcript.result`. `success` is left out: SDKs write it on empty results."""
     facts: dict[str, Any] = {}
+    if _KEYS.isdisjoint(holder):
+        return facts
     for place in (holder.get("attributes"), holder):
         if isinstance(place, dict):
             if tier := place.get("tier"):

@@ -50,7 +50,7 @@ def run_of_events(events: list[dict[str, Any]], facts: dict[str, Any], source: S
         if event.get("partial"):
             source.pass_over("streamed piece of a reply")
         elif event.get("content") or failure:
-            if several and event.get("author") != "user":
+            if several and event.get("author") not in ("user", None):
                 transcript.agent = values.text(event.get("author"))
             _read_event(event, transcript)
             transcript.say("event", failure)

@@ -28,7 +28,11 @@ class AdkEvalResults(RecordFormat):
         events = values.objects(values.dig(field(part, "session_details"), "events")) or [
             event for turn in turns for event in _events_of(field(turn, "actual_invocation"))
         ]
-        names = {"id": field(part, "session_id"), "task": field(part, "eval_id")}
+        names = {
+            "id": field(part, "session_id"),
+            "task": field(part, "eval_id"),
+            "trial": field(part, "repetition_index"),
+        }
         run = run_of_events(events, names, source)
         run.record, run.category = part, values.text(field(part, "eval_set_id"))
         if verdict := _VERDICTS.get(str(field(part, "final_eval_status"))):

@@ -5,7 +5,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.base import FileFormat
-from tracelens.formats.dialects import langchain
+from tracelens.formats.dialects import is_message, langchain
 from tracelens.formats.run_record import run_of
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
@@ -62,7 +62,7 @@ class LangGraphState(FileFormat):
 
 def _messages(record: Any) -> list[dict[str, Any]]:
     found = (values.objects(values.dig(record, *state, "messages")) for state in _STATES)
-    return next(filter(None, found), [])
+    return next((messages for messages in found if any(map(is_message, messages))), [])
 
 
 def _thread_of(record: dict[str, Any]) -> str | None:

@@ -13,7 +13,11 @@ from tracelens.model import Run
 
 _GYM_REQUEST = "responses_create_params"
 _INPUTS = ("input", "original_input", "originalInput")
-_OUTPUTS = ("output", "items", "data", "new_items", "generated_items", "generatedItems")
+_OUTPUTS = (
+    *("output", "items", "data", "new_items"),
+    *("session_items", "generated_items", "generatedItems"),
+)
+_COPIES = ("output_text", "model_responses", "modelResponses", "last_model_response")
 
 
 class Responses(RecordFormat):
@@ -47,7 +51,8 @@ class Responses(RecordFormat):
         if reason := values.dig(fields, "incomplete_details", "reason"):
             transcript.say("event", f"The reply was cut short: {reason}")
         raw = [fields.get("instructions"), asked, values.first_of(fields, *_OUTPUTS)]
-        facts = values.without(fields, "instructions", "output_text", *_INPUTS, *_OUTPUTS)
+        facts = values.without(fields, "instructions", *_INPUTS, *_OUTPUTS, *_COPIES)
+        facts.setdefault("usage", values.dig(fields, "context", "usage"))
         run = run_of(facts, raw, transcript, source)
         run.record = part
         if "input" in fields and "model" in fields and not run.calls and "prompt" not in fields:
@@ -79,7 +84,11 @@ def _rollout_names(row: dict[str, Any]) -> dict[str, Any]:
 
 def _produced(fields: dict[str, Any]) -> list[dict[str, Any]]:
     output = values.first_of(fields, *_OUTPUTS)
-    if isinstance(output, list) and output and isinstance(output[0], list):
+    if isinstance(output, str):
+        output = [{"role": "assistant", "content": output}]
+    elif is_message(output):
+        output = [output]
+    elif isinstance(output, list) and output and isinstance(output[0], list):
         output = _joined(output, values.objects(fields.get("input")))
     items = [_unwrapped(item) for item in values.objects(output)]
     # The API lists the newest item first unless it is told otherwise.
