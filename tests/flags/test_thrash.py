@@ -102,6 +102,8 @@ HARMLESS = {
     "polling with sleeps": [shell("sleep 5"), shell("tail log", "step 1")] * 12
     + [shell("tail log", "step 2")],
     "waiting for a server": [shell("curl localhost", "refused", 7), shell("sleep 2")] * 4,
+    "watching a process": [call("BashOutput", "", bash_id="1")] * 4,
+    "typing nothing into a terminal": [call("write_stdin", "", session_id=1, chars="")] * 4,
     "an inbox that fills": [call("get_mail", "[]")] * 4 + [call("get_mail", "[1]")],
     "retests that keep failing": rounds(5, lambda n: [edit(n), shell("pytest", "1 failed", 1)]),
     "retests that keep passing": rounds(

@@ -55,6 +55,9 @@ _DOCUMENTS = {"file", "logs", "log", "contents", "document", "errors", "tracebac
 _PLANS = re.compile(r"(update_)?(plan|thought|reason(ing)?)$|todo_?write$|write_todos$")
 _ANSWERS = re.compile(r"(submit|finish|answer|(final|submit|give)_?(answer|result|response))$")
 _HAND_OFF = re.compile(r"(transfer|hand_?off)_?(back_?)?to")
+_ASKING = re.compile(r"^(ask|call|consult|delegate_to|send_to)_")
+_ADDRESS_KEYS = ("to", "recipient", "agent", "agent_name", "target", "coworker", "subagent_type")
+_POLLS = re.compile(r"(get_)?(bash|task|terminal|process)_output$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SQL_READ = re.compile(r"\s*(select|with|show)\b", re.IGNORECASE)
 _SQL_WRITE = re.compile(
@@ -97,9 +100,17 @@ def purpose_of(call: Call) -> Purpose:
                 return "act"
             if purpose == "run" and _SQL_READ.match(sql):
                 return "search"
-        if purpose == "run" and arguments.get("keystrokes") == "":
+        # Typing nothing into a terminal is a way to wait for more output.
+        if arguments.get("keystrokes", arguments.get("chars")) == "":
             return "wait"
     return purpose
+
+
+def addressee_of(call: Call) -> str:
+    """Whom a call would be meant for if that were an agent: `bo` in `ask_bo` or `to="bo"`."""
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    named = next((arguments[key] for key in _ADDRESS_KEYS if key in arguments), None)
+    return (named if isinstance(named, str) else _ASKING.sub("", call.tool))[:100].lower()
 
 
 def writes_and_runs(call: Call) -> bool:
@@ -139,6 +150,8 @@ def _of_name(tool: str) -> Purpose:
         return "hand-off"
     if _PLANS.match(name):
         return "think"
+    if _POLLS.match(name):
+        return "wait"
     verbs = [word for word in words if word in _VERBS]
     if not verbs:
         return "unknown"

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tracelens.flags.purpose import LOOKUPS, Purpose, purpose_of, writes_and_runs
+from tracelens.flags.purpose import LOOKUPS, Purpose, addressee_of, purpose_of, writes_and_runs
 from tracelens.flags.status import SETBACKS, text_of
 from tracelens.flags.tries import names_no_tool, rejection_of, reply_in, request_of
 from tracelens.model import Call, Message, Run
@@ -103,6 +103,8 @@ class _Walk:
         self._news: Counter[Hashable] = Counter()
         self._changes = self._waits = self._requests = self._retries_asked = 0
         self._just_changed = False
+        # How things stood when the try in hand was made.
+        self._step, self._before, self._is_retest = 0, Clock(0, 0, 0, 0, 0), False
 
     def hear(self, message: Message) -> None:
         if message.role == "user" and not message.depth:
@@ -142,10 +144,8 @@ class _Walk:
             return False
         if one.purpose == "hand-off" or len(self._agents) < 2:
             return one.purpose == "hand-off"
-        values = call.arguments.values() if isinstance(call.arguments, dict) else ()
-        names = {value[:100].lower() for value in values if isinstance(value, str)}
-        names.add(call.tool.lower().partition("_")[2])
-        return bool((names & self._agents) - {(call.agent or "").lower()})
+        addressee = addressee_of(call)
+        return addressee in self._agents and addressee != (call.agent or "").lower()
 
     def _note_work(self, text: str) -> None:
         if len(text) > SUBSTANTIAL and text not in self._seen:

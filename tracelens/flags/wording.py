@@ -29,7 +29,8 @@ _LEAD_IN = re.compile(
 )
 _LEAD_OUT = re.compile(r"(</\w+>|```)$")
 _BLANK = re.compile(
-    r"""[(\[<]?(null|none|nil|undefined|void|""|''|\w+>\s*</\w+|empty(\ (response|result|output|string))?
+    r"""[(\[<]?(null|none|nil|undefined|void|""|''|\w+>\s*</\w+
+    |empty(\ (response|result|output|string))?
     |no\ (output|content)|.{0,60}(did\ not\ produce\ any|with|produced)(\ no)?\ output)[)\]>]?\.?$
     """,
     re.IGNORECASE | re.VERBOSE,
