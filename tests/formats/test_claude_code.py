@@ -110,7 +110,7 @@ def test_warm_ups_in_a_folder_and_bare_summaries_are_no_runs(tmp_path):
     assert (len(runs_in(path)), len(runs_in(path, tmp_path))) == (1, 0)
     summaries = [{"type": "summary", "leafUuid": str(number)} for number in range(30)]
     assert runs_of(summaries, tmp_path) == []
-    assert run_of([*summaries, user("Go.")], tmp_path).prompt == "Go."
+    assert run_of([{"type": "sparkle"}, *summaries, user("Go.")], tmp_path).prompt == "Go."
 
 
 def test_a_repeated_line_counts_once_but_a_repeated_call_does_not(tmp_path):

@@ -26,7 +26,7 @@ def test_rollouts_are_graded_trials_of_a_task():
     ]
     run = runs[0]
     assert (run.model, run.tokens, run.seconds, run.tools_on_offer) == ("owl-7b", 100, 3, True)
-    assert run.prompt.startswith("When")
+    assert (run.prompt[:4], run.expected) == ("When", "14:10")
     assert run.metadata["accuracy"] is True
     assert not {"input", "output", "response"} & set(run.metadata)
 

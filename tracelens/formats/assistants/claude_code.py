@@ -32,8 +32,7 @@ class ClaudeCode(FileFormat):
     name = "claude-code"
 
     def matches(self, source: Source) -> bool:
-        head = source.head
-        return any(map(is_message, head)) or (bool(head) and all(map(_is_preamble, head)))
+        return any(is_message(line) or _is_preamble(line) for line in source.head)
 
     def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
         lines = list(source.objects())

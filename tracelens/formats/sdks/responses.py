@@ -24,10 +24,10 @@ class Responses(RecordFormat):
     name = openai_responses.NAME
 
     def matches(self, record: dict[str, Any]) -> bool:
-        if "messages" in record:
-            return False
         if _GYM_REQUEST in record:
             return "response" in record  # Without one it is a task, not a run.
+        if "messages" in record:
+            return False
         if record.get("object") == "response":
             return True
         fields = _merged(record)
@@ -43,6 +43,7 @@ class Responses(RecordFormat):
         fields = _merged(part)
         if _GYM_REQUEST in part:
             fields |= _rollout_names(part)
+            fields.setdefault("expected", fields.pop("expected_answer", None))
         asked = values.first_of(fields, *_INPUTS)
         items = [{"role": "user", "content": asked}] if isinstance(asked, str) else asked
         transcript = Transcript()
