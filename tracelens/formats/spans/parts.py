@@ -1,0 +1,89 @@
+"""Message parts that only traces hold: those of OpenTelemetry, the AI SDK and Bedrock."""
+
+from itertools import groupby
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.content import content_text
+from tracelens.formats.dialects import anthropic
+from tracelens.formats.dialects.declared import declared
+from tracelens.formats.transcript import Transcript
+from tracelens.model import Role
+from tracelens.text.blobs import placeholder
+
+_CALLS = ("tool_call", "tool-call", "server_tool_call")
+_RESULTS = ("tool_call_response", "tool-result", "tool-error", "server_tool_call_response")
+_MEDIA = ("blob", "uri", "binary", "image", "file", "image-url")
+_BEDROCK = {"toolUse": "tool_call", "toolResult": "tool_call_response", "text": "text"}
+_IDS = ("toolCallId", "toolUseId", "id")
+_NAMES = ("toolName", "tool.name", "name")
+
+
+def is_part(value: Any) -> bool:
+    return isinstance(value, dict) and _kind(value) is not None
+
+
+def read(parts: list[Any], role: Role, into: Transcript) -> None:
+    listed = [part if isinstance(part, dict) else {"text": part} for part in parts]
+    for kind, group in groupby(listed, _kind):
+        if kind == "text":
+            into.say(role, "\n".join(map(_text, group)))
+        elif kind is None:
+            anthropic.read_content(list(group), role, into)
+        else:
+            for part in group:
+                _read_part(kind, values.first_of(part, "toolUse", "toolResult") or part, role, into)
+
+
+def result_text(result: Any) -> str | None:
+    if isinstance(result, list) and result and all(map(_is_result_block, result)):
+        return "\n".join(map(_text, result))
+    return content_text(result)
+
+
+def _kind(part: dict[str, Any]) -> str | None:
+    """None for a part that is Anthropic's or OpenAI's."""
+    kind = part.get("type")
+    if kind == "text":
+        return None if "text" in part else "text"
+    if kind in (*_CALLS, *_RESULTS, "reasoning") or (kind in _MEDIA and "source" not in part):
+        return str(kind)
+    if kind == "thinking" and "thinking" not in part:
+        return "reasoning"
+    if kind is not None:
+        return None
+    if "toolName" in part or "tool.name" in part:
+        return "tool_call"
+    if "reasoningContent" in part:
+        return "reasoning"
+    if len(part) == 1 or "block_type" in part:
+        return next((kind for key, kind in _BEDROCK.items() if key in part), None)
+    return None
+
+
+def _is_result_block(block: Any) -> bool:
+    return isinstance(block, dict) and (_kind(block) == "text" or block.keys() == {"json"})
+
+
+def _text(part: dict[str, Any]) -> str:
+    return values.text(values.first_of(part, "content", "text", "json")) or ""
+
+
+def _read_part(kind: str, part: dict[str, Any], role: Role, into: Transcript) -> None:
+    id, tool = values.first_of(part, *_IDS), values.first_of(part, *_NAMES)
+    if kind in _CALLS:
+        into.call(tool, values.first_of(part, "arguments", "input", "args", "tool.args"), id)
+    elif kind in _RESULTS:
+        result = values.first_of(part, "response", "result", "output", "content", "error")
+        facts = declared(part)
+        if "toolCallId" in part and values.mapping(result).keys() == {"type", "value"}:
+            kind, result = str(result["type"]), result["value"]
+        if "error" in kind or part.get("isError"):
+            facts["status"] = "error"
+        into.result(result_text(result), id, tool, **facts)
+    elif kind == "reasoning":
+        thought = values.mapping(values.dig(part, "reasoningContent", "reasoningText")) or part
+        into.say("reasoning", _text(thought) or content_text(part.get("summary") or None))
+    else:
+        media = values.first_of(part, "mime_type", "media_type", "mediaType", "modality")
+        into.say(role, placeholder(str(media or kind), values.first_of(part, "content", "data")))

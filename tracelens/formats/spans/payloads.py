@@ -1,0 +1,137 @@
+"""Finding the messages, arguments and results in what an application gave to its tracer."""
+
+import re
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.content import is_part
+from tracelens.formats.dialects import is_message
+from tracelens.formats.spans import parts
+from tracelens.text.jsonio import as_text, decode, embedded
+
+_SYSTEM = ("system", "instructions", "system_instruction", "system_prompt")
+_ALTERNATIVES = ("choices", "candidates", "generations")
+_HOLDERS = (
+    *("messages", "contents", "input", "output", "message", "new_message", "content", "prompt"),
+    *("response", "outputs", "inputs", "kwargs", "args", "update", "request"),
+)
+_WORDS = {
+    "user": ("question", "query", "task", "prompt", "input", "message", "messages"),
+    "assistant": ("answer", "final_answer", "final_output", "output", "response", "completion"),
+}
+_SPEAKER = re.compile(r"(?:^|\n)(System|Human|AI|Tool): ")
+
+
+def unquoted(value: Any) -> Any:
+    """A value that was stored as JSON text, even a string or null. Other text stays as it is."""
+    if isinstance(value, str) and (value[:1] == '"' or value == "null"):
+        try:
+            return decode(value)
+        except ValueError:
+            pass
+    return value
+
+
+def messages_in(payload: Any, role: str) -> list[dict[str, Any]]:
+    """The messages of a request, response or state. `role` is for those that name none."""
+    value = embedded(payload)
+    if isinstance(value, list):
+        if len(value) == 2 and value[0] in ("user", "human", "system", "assistant", "ai"):
+            return [{"role": value[0], "content": value[1]}]
+        if value and all(is_part(item) or parts.is_part(item) for item in value):
+            return [{"role": role, "content": value}]
+        return [message for item in value for message in messages_in(item, role)]
+    if not isinstance(value, dict):
+        return []
+    if is_message(value) or isinstance(value.get("role"), str):
+        return [value]
+    if "tool_calls" in value or "tool_call_id" in value:
+        return [{"role": "tool" if "tool_call_id" in value else "assistant", **value}]
+    for key in _ALTERNATIVES:
+        if isinstance(choices := value.get(key), list) and choices:
+            return _first_choice(choices)
+    if isinstance(prompts := value.get("prompts"), list) and prompts:
+        return _unflattened(str(prompts[0]))
+    for key in _HOLDERS:
+        if isinstance(value.get(key), list | dict) and (found := messages_in(value[key], role)):
+            return found
+    return []
+
+
+def system_in(payload: Any) -> list[dict[str, Any]]:
+    """The system prompt, where an API takes it apart from the messages."""
+    request = values.mapping(embedded(payload))
+    system = values.first_of(values.mapping(request.get("config")) | request, *_SYSTEM)
+    content = values.dig(system, "parts") or system
+    return [{"role": "system", "content": content}] if content else []
+
+
+def words_in(payload: Any, role: str) -> str | None:
+    """The question or answer in a payload that holds no messages, if it is plain which it is."""
+    value = embedded(payload)
+    if isinstance(value, list) and len(value) == 1:
+        return words_in(value[0], role)
+    if isinstance(value, dict):
+        keys = (*_WORDS[role], "text", "content", "result", "args", "kwargs", "inputs", "outputs")
+        return next(filter(None, (words_in(value.get(key), role) for key in keys)), None)
+    return value if isinstance(value, str) else None
+
+
+def text_in(payload: Any, role: str) -> str | None:
+    """All of such a payload, without a wrapper that says nothing."""
+    value = embedded(payload)
+    if value is None or value in ({}, []):
+        return None
+    is_wrapper = not isinstance(value, dict) or len(value) == 1 or role == "user"
+    return (words_in(value, role) if is_wrapper else None) or as_text(payload)
+
+
+def offers_tools(payload: Any) -> bool:
+    request = embedded(payload)
+    if isinstance(request, list):
+        return any(map(is_tool_definition, request))
+    return bool(values.dig(request, "tools") or values.dig(request, "config", "tools"))
+
+
+def is_tool_definition(message: Any) -> bool:
+    """Langfuse lists the tools on offer among LangChain's messages, as if they were results."""
+    if values.dig(message, "role") != "tool" or "tool_call_id" in message:
+        return False
+    content = values.mapping(embedded(message.get("content")))
+    return "function" in content or ("name" in content and "description" in content)
+
+
+def arguments_in(payload: Any) -> Any:
+    """A tool's arguments, without the wrappers that tracers put round a function's."""
+    value = embedded(payload)
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") == "tool_call" and "args" in value:
+        return value["args"]
+    if "input_str" in value:
+        return value.get("inputs") or value["input_str"]
+    if value.keys() == {"input"} and str(value["input"]).startswith("{"):
+        return arguments_in(value["input"])
+    if isinstance(args := value.get("args"), list) and isinstance(value.get("kwargs"), dict):
+        if len(args) == 1 and not value["kwargs"]:
+            return arguments_in(args[0])
+        return {"args": args, **value["kwargs"]} if args else value["kwargs"]
+    return value
+
+
+def _unflattened(prompt: str) -> list[dict[str, Any]]:
+    """LangChain may record a chat as one text. Its calls are lost there, so its results go too."""
+    opening, *rest = _SPEAKER.split(prompt)
+    if opening:
+        return [{"role": "user", "content": prompt}]
+    turns = zip(rest[::2], rest[1::2], strict=True)
+    return [{"role": speaker, "content": text} for speaker, text in turns if speaker != "Tool"]
+
+
+def _first_choice(choices: list[Any]) -> list[dict[str, Any]]:
+    if isinstance(choices[0], list):
+        return _first_choice(choices[0]) if choices[0] else []
+    choice = values.mapping(choices[0])
+    return messages_in(choice, "assistant") or [
+        {"role": "assistant", "content": choice.get("text")}
+    ]

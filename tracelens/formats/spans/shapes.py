@@ -1,0 +1,130 @@
+"""Recognising spans, traces and scores inside whatever an export wraps them in."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from tracelens.formats.values import dig, first_of, mapping
+
+Shape = Literal["span", "mlflow trace", "langfuse trace", "observation", "langsmith run", "score"]
+Route = tuple[str | int, ...]
+"""The keys and positions that lead to a value within a record."""
+
+_ENVELOPES = {
+    *("resourcespans", "scopespans", "instrumentationlibraryspans", "batches", "spans", "data"),
+    *("trace", "traces", "observations", "runs", "post", "patch", "result"),
+    *("scores", "feedback", "annotations"),
+}
+_OF_OTHER_FORMATS = {"messages", "transcript", "trajectory", "results"}
+"""A harness may keep a run's spans beside its transcript."""
+_STARTS = ("starttimeunixnano", "starttime", "starttimestamp", "timestamp")
+
+
+class Piece(NamedTuple):
+    shape: Shape
+    trace_id: str
+    record: dict[str, Any]
+    route: Route
+    resource: tuple[Route, Any] | None
+    """What the envelope says of the process that wrote it."""
+
+
+def pieces_in(
+    value: Any, route: Route = (), resource: tuple[Route, Any] | None = None
+) -> Iterator[Piece]:
+    if isinstance(value, list):
+        for position, item in enumerate(value):
+            yield from pieces_in(item, (*route, position), resource)
+    elif isinstance(value, dict) and _OF_OTHER_FORMATS.isdisjoint(value):
+        if found := _shape_of(folded(value)):
+            yield Piece(found[0], hex_id(found[1], 32) or "", value, route, resource)
+            return
+        if "resource" in value:
+            resource = (*route, "resource"), value["resource"]
+        for key, item in value.items():
+            if _fold(key) in _ENVELOPES:
+                yield from pieces_in(item, (*route, key), resource)
+
+
+def folded(record: Any) -> dict[str, Any]:
+    """With keys spelt one way: exports write `traceId`, `traceID`, `trace_id` and `TraceId`."""
+    return {_fold(key): value for key, value in mapping(record).items() if value is not None}
+
+
+def span_field(fields: dict[str, Any], name: str) -> Any:
+    """A flat span's `traceid` or `spanid`, which SDKs keep under its context."""
+    if (own := first_of(fields, name, f"context.{name}")) is not None:
+        return own
+    return folded(first_of(fields, "context", "spancontext")).get(name)
+
+
+def start_of(fields: dict[str, Any]) -> Any:
+    return first_of(fields, *_STARTS)
+
+
+def hex_id(value: Any, digits: int) -> str | None:
+    """An OpenTelemetry id in hex, from base64 or a number too. Any other id stays as it is."""
+    if isinstance(value, int):
+        return f"{value:0{digits}x}" if value else None
+    if not isinstance(value, str) or not value.strip("0x"):
+        return None
+    if value.endswith("=") and len(value) == digits * 3 // 4:
+        from binascii import Error, a2b_base64
+
+        try:
+            return a2b_base64(value).hex()
+        except (Error, ValueError):
+            return value
+    return value.removeprefix("0x")
+
+
+@lru_cache(maxsize=4096)
+def _fold(key: str) -> str:
+    return key.replace("_", "").lower()
+
+
+def _shape_of(fields: dict[str, Any]) -> tuple[Shape, Any] | None:
+    """What a record is, and the trace that it belongs to."""
+    trace = fields.get("traceid")
+    if "info" in fields and isinstance(dig(fields, "data", "spans"), list):
+        return "mlflow trace", first_of(mapping(fields["info"]), "trace_id", "request_id")
+    if _is_langsmith_run(fields):
+        first_step = str(fields.get("dottedorder", "")).partition(".")[0]
+        return "langsmith run", trace or first_step.partition("Z")[2]
+    if trace and "id" in fields and "type" in fields and "starttime" in fields:
+        return "observation", trace
+    if "id" in fields and "timestamp" in fields and not trace and _is_langfuse_trace(fields):
+        return "langfuse trace", fields["id"]
+    if _is_score(fields):
+        return "score", trace or fields.get("runid")
+    if _is_span(fields):
+        return "span", span_field(fields, "traceid")
+    return None
+
+
+def _is_langsmith_run(fields: dict[str, Any]) -> bool:
+    if "id" not in fields and "runid" not in fields:
+        return False
+    if "runtype" in fields:
+        return "inputs" in fields or "starttime" in fields or "traceid" in fields
+    return "dottedorder" in fields or (fields.get("operation") == "patch" and "endtime" in fields)
+
+
+def _is_langfuse_trace(fields: dict[str, Any]) -> bool:
+    if "htmlpath" in fields or "bookmarked" in fields:
+        return "projectid" in fields or "observations" in fields
+    observations = fields.get("observations")
+    first = folded(observations[0]) if isinstance(observations, list) and observations else {}
+    return "starttime" in first and "type" in first
+
+
+def _is_score(fields: dict[str, Any]) -> bool:
+    langfuse = "datatype" in fields and "source" in fields and "traceid" in fields
+    langsmith = "feedbacksource" in fields and "key" in fields
+    return langfuse or langsmith or ("annotatorkind" in fields and "name" in fields)
+
+
+def _is_span(fields: dict[str, Any]) -> bool:
+    named = "name" in fields or "operationname" in fields or "spanname" in fields
+    described = "attributes" in fields or start_of(fields) is not None
+    return named and described and all(span_field(fields, id) for id in ("traceid", "spanid"))
