@@ -65,6 +65,9 @@ class Catalog:
         self.walk = Walk(paths, (store, cache_folder().absolute()))
         """The last walk that was completed."""
         self.fields: set[str] = set()
+        self.criteria: set[str] = set()
+        self.tiered = False
+        """Whether any call has a tier."""
         self.revision = 0
         """Goes up with every change."""
         self._database = Database(cache_folder() / f"{self.name}.sqlite", _build())
@@ -162,7 +165,8 @@ class Catalog:
 
     def _finish(self, file: _Listed, state: FileState) -> None:
         found = state.found
-        self.fields |= found.fields
+        self.fields, self.criteria = self.fields | found.fields, self.criteria | found.criteria
+        self.tiered |= found.tiered
         notable = found.grades or found.problems or found.absorbed or found.consulted
         file.runs, file.settings = found.runs, state.settings
         file.notable = found if notable else None
@@ -215,6 +219,10 @@ class Catalog:
     def digests(self) -> Iterator[tuple[int, str]]:
         for file in self._shown():
             yield from self._database.runs("key, digest", file.keys)
+
+    def outcomes(self) -> Iterator[tuple[int, str | None]]:
+        for file in self._shown():
+            yield from self._database.runs("key, outcome", file.keys)
 
     def identities(self) -> Iterator[tuple[str, Identity]]:
         """Each run's file and names."""

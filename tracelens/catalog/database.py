@@ -19,7 +19,7 @@ from tracelens.text.jsonio import decode, encode
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, state BLOB);
-CREATE TABLE IF NOT EXISTS runs (key INTEGER PRIMARY KEY, digest, names, flags, start, end);
+CREATE TABLE IF NOT EXISTS runs (key INTEGER PRIMARY KEY, digest, names, flags, outcome, start, end);
 CREATE TABLE IF NOT EXISTS summaries (key INTEGER PRIMARY KEY, locator, summary);
 """
 _PAGE = 2000
@@ -98,12 +98,12 @@ class Database:
     def put(self, key: int, rows: Sequence[Row]) -> None:
         with self._guard:
             self._connection.executemany(
-                "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)",
-                [(key, *row[:5]) for key, row in enumerate(rows, key)],
+                "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [(key, *row[:-2]) for key, row in enumerate(rows, key)],
             )
             self._connection.executemany(
                 "REPLACE INTO summaries VALUES (?, ?, ?)",
-                [(key, *row[5:]) for key, row in enumerate(rows, key)],
+                [(key, *row[-2:]) for key, row in enumerate(rows, key)],
             )
 
     def summaries(self, keys: Sequence[int]) -> dict[int, bytes]:

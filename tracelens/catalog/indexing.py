@@ -38,6 +38,7 @@ class Row(NamedTuple):
     names: bytes
     """The id, task and experiment, as JSON: SQLite refuses lone surrogates."""
     flags: str
+    outcome: str | None
     start: int | None
     end: int | None
     locator: bytes
@@ -51,6 +52,8 @@ class Yield:
     runs: int = 0
     formats: Counter[str] = field(default_factory=Counter)
     fields: set[str] = field(default_factory=set)
+    criteria: set[str] = field(default_factory=set)
+    tiered: bool = False
     grades: list[GradeRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)
@@ -69,6 +72,8 @@ class Yield:
         self.runs += later.runs
         self.formats += later.formats
         self.fields |= later.fields
+        self.criteria |= later.criteria
+        self.tiered |= later.tiered
         self.grades += later.grades
         self.passed_over += later.passed_over
         self.consulted |= later.consulted
@@ -87,6 +92,8 @@ class Yield:
             runs=get("runs", 0),
             formats=Counter(get("formats")),
             fields=set(get("fields", ())),
+            criteria=set(get("criteria", ())),
+            tiered=get("tiered", False),
             grades=[
                 GradeRow(**row | {"grade": Grade(**row["grade"])}) for row in get("grades", ())
             ],
@@ -137,6 +144,7 @@ def index(job: Job, config: Config) -> Iterator[Part]:
         for item in read(source) if job.stop is None else _read_range(source, job, found):
             if isinstance(item, GradeRow):
                 found.grades.append(item)
+                found.criteria.add(item.grade.criterion)
             elif job.entry.grades_only:
                 break
             elif row := _row(item, source, config, found):
@@ -179,8 +187,11 @@ def _row(item: Found, source: Source, config: Config, found: Yield) -> Row | Non
         return None
     found.formats[run.format] += 1
     found.fields.update(summary.own_fields())
+    found.criteria.update(grade.criterion for grade in run.grades)
+    found.tiered = found.tiered or summary.tier_known
     alone = is_byte_range(item.locator) and not source.consulted and not source.packed
     start, end = item.locator.place[:2] if alone else (None, None)
     names = encode([run.id, run.task, run.experiment])
     flags = f" {' '.join(summary.flags)} ".lower()
-    return Row(run.digest, names, flags, start, end, encode(list(item.locator)), data)
+    locator = encode(list(item.locator))
+    return Row(run.digest, names, flags, run.outcome, start, end, locator, data)

@@ -6,9 +6,10 @@ from threading import Event
 
 from tracelens.catalog.walk import NEVER_RUNS
 from tracelens.formats.source import stamp_of
-from tracelens.places import cache_folder
+from tracelens.places import STORE_NAME, cache_folder
 
 _BEAT_MS = 300
+_IGNORED = {*NEVER_RUNS, STORE_NAME}
 
 
 def changes(paths: Sequence[Path], stop: Event) -> Iterator[bool]:
@@ -21,7 +22,7 @@ def changes(paths: Sequence[Path], stop: Event) -> Iterator[bool]:
     cache = str(cache_folder().absolute())
 
     def matters(_: object, path: str) -> bool:
-        return not path.startswith(cache) and NEVER_RUNS.isdisjoint(Path(path).parts[-4:])
+        return not path.startswith(cache) and _IGNORED.isdisjoint(Path(path).parts[-4:-1])
 
     # A lone file is checked by its stamp: watching its folder could mean a whole home folder.
     folders = [path for path in paths if path.is_dir()]

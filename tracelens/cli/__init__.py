@@ -18,6 +18,7 @@ _COMMANDS = {
     "list": "runs:list_runs",
     "show": "runs:show",
     "formats": "runs:formats",
+    "failures": "failures:failure_modes",
     "stats": "scorecard:stats",
     "compare": "scorecard:compare",
     "calibrate": "calibrate:calibrate",

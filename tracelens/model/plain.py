@@ -1,6 +1,6 @@
 """A run as plain text, and as OpenAI chat messages."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracelens.model.run import Call, Message, Run, Step
 from tracelens.text.jsonio import as_text
@@ -15,6 +15,21 @@ def step_text(step: Step) -> str:
 
 def mentions(run: Run, lowered: str) -> bool:
     return any(lowered in step_text(step).lower() for step in run.steps)
+
+
+class Sighting(NamedTuple):
+    who: str
+    step: int
+
+
+def trail(run: Run, lowered: str) -> list[Sighting]:
+    """Who first said or was shown a text, in order: how a fact spread among agents."""
+    first: dict[str, int] = {}
+    for position, step in enumerate(run.steps):
+        if lowered in step_text(step).lower():
+            nameless = step.role if isinstance(step, Message) else "assistant"
+            first.setdefault(step.agent or nameless, position)
+    return [Sighting(*item) for item in first.items()]
 
 
 def as_messages(run: Run) -> list[dict[str, Any]]:

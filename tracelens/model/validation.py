@@ -1,6 +1,7 @@
 """Checking data from outside against a record, with errors a person can act on."""
 
 import dataclasses
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_type_hints
 
@@ -10,6 +11,13 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 T = TypeVar("T")
+
+# pydantic speaks of Python's types, and the reader of a message has TOML in front of them.
+_SHAPES = {
+    "dataclass_type": "should be a table, such as { key = value }",
+    "tuple_type": "should be a list, such as [a, b], or a table in double brackets",
+}
+_UNION_MEMBER = re.compile(r"str|int|float|bool|\w+\[.*\]")
 
 
 class Strict:
@@ -27,12 +35,12 @@ def validated(kind: type[T], data: Any) -> T:
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(error.errors(), key=lambda e: e["type"] != "unexpected_keyword_argument")
-        place = first["loc"]
+        place = tuple(p for p in first["loc"] if not _UNION_MEMBER.fullmatch(str(p)))
         where = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place)[1:]
         if first["type"] == "unexpected_keyword_argument":
             hint = suggestion(str(place[-1]), _keys_at(kind, place[:-1]))
             raise TracelensError(f"unknown key {where}. {hint}") from None
-        cause = first["msg"].removeprefix("Value error, ")
+        cause = _SHAPES.get(first["type"]) or first["msg"].removeprefix("Value error, ")
         raise TracelensError(f"{where}: {cause}" if where else cause) from None
     return record
 

@@ -34,3 +34,7 @@ def money(cost: float | None) -> str:
     if cost is None:
         return ABSENT
     return f"${cost:,.2f}" if abs(cost) >= 0.1 or not cost else f"${cost:.4f}"
+
+
+def size(characters: int) -> str:
+    return f"{amount(characters)} characters"

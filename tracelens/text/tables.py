@@ -45,10 +45,8 @@ def read_csv(
     return None
 
 
-def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    writer = csv.writer(out)
-    writer.writerow(columns)
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+def write_csv(out: TextIO, rows: Iterable[Sequence[Any]]) -> None:
+    csv.writer(out).writerows(map(_cell, row) for row in rows)
 
 
 def _rows(

@@ -2,8 +2,10 @@
 
 import getpass
 import os
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from threading import Event
 from typing import Self
@@ -18,7 +20,7 @@ from tracelens.formats.source import stamp_of
 from tracelens.labels import Sample, Store
 from tracelens.model import OUTCOME, Label, Problem, Run, Summary
 from tracelens.model.plain import mentions
-from tracelens.query import Context, Query
+from tracelens.query import Context, Query, QueryError
 from tracelens.workspace.grades import JoinedGrades, join_grades, same_experiment
 
 
@@ -74,7 +76,16 @@ class Workspace:
     @property
     def problems(self) -> list[Problem]:
         """Everything that could not be read, joined or applied."""
-        return [*self.catalog.problems, *self._grades.problems, *self.store.problems]
+        found = (self.catalog.problems, self._grades.problems, self.store.problems)
+        return [*chain(*found), *self._idle_checks()]
+
+    @property
+    def criteria(self) -> list[str]:
+        """The configured criteria, then every other that has been labelled or graded."""
+        configured = [entry.name for entry in self.config.criterion]
+        labelled = sorted({label.criterion for label in self.labels()})
+        graded = sorted(self.catalog.criteria)
+        return list(dict.fromkeys([*configured, OUTCOME, self.criterion, *labelled, *graded]))
 
     def index(self) -> Self:
         for _ in self.refresh():
@@ -134,6 +145,29 @@ class Workspace:
         run.grades += self.store.verdicts.grades(run.digest)
         return run
 
+    def outcomes(self) -> Counter[str | None]:
+        joined = self._grades.by_key
+        own = (outcome for key, outcome in self.catalog.outcomes() if key not in joined)
+        return Counter(chain(own, (summary.outcome for summary in self.at(list(joined)))))
+
+    def labels(self) -> Iterator[Label]:
+        """Every reviewer's current labels on these runs."""
+        absent = {label.digest for label in self.unapplied_labels}
+        for digest in self.store.labels.digests():
+            if digest not in absent:
+                yield from self.store.labels_on(digest)
+
+    def labelled(self, filter: str = "") -> list[Summary]:
+        """The runs with a label, note or mode, in source order and without their copies."""
+        query, digests = self.query(filter), {label.digest for label in self.labels()}
+        keys = (key for key, digest in self.catalog.digests() if digest in digests)
+        context = Context(self.criterion, self.reviewer, self._mentions)
+        first: dict[str, Summary] = {}
+        for summary in self.at(keys):
+            if query.matches(summary, context):
+                first.setdefault(summary.digest, summary)
+        return list(first.values())
+
     def stale_labels(self, summary: Summary) -> list[Label]:
         """Labels given to a run of this name when it was different. They are never applied."""
         return [
@@ -182,6 +216,14 @@ class Workspace:
             return mentions(self.catalog.load(summary), lowered)
         except Unreadable:
             return False
+
+    def _idle_checks(self) -> Iterator[Problem]:
+        """A misspelt `when` would otherwise switch its check off in silence."""
+        for check in self.config.check if len(self) else ():
+            try:
+                self.query(check.when or "")
+            except QueryError as error:
+                yield Problem(str(self.config_path), f"check {check.name}: when: {error.cause}")
 
     def _read_config(self) -> Config:
         self._config_stamp = stamp_of(self.config_path)

@@ -1,0 +1,29 @@
+"""`failures`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tracelens.cli import options
+from tracelens.cli.output import print_document, print_json
+from tracelens.render.failures import failures_document
+from tracelens.reports.failures import failures
+from tracelens.text.secrets import mask
+
+
+@click.command("failures")
+@options.paths_argument
+@options.filter_option
+@options.json_option
+@options.markdown_option
+@options.workspace_options
+def failure_modes(
+    paths: tuple[Path, ...], filter: str, as_json: bool, markdown: bool, **given: Any
+) -> None:
+    """Rank the failure modes, with their notes."""
+    report = failures(options.opened(paths, **given), filter=filter)
+    if as_json:
+        print_json(mask(report.to_json()))
+    else:
+        print_document(failures_document(report), markdown=markdown)

@@ -1,0 +1,113 @@
+"""`labels import`, and the exports."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tracelens.cli import options
+from tracelens.cli.output import tell, warn
+from tracelens.errors import TracelensError
+from tracelens.reports import exports
+from tracelens.text.clean import plural
+from tracelens.workspace import Workspace
+from tracelens.workspace.importing import import_labels
+
+
+@click.group()
+def labels() -> None:
+    """Import labels, and export labels, examples or regression items."""
+
+
+@labels.command("import")
+@click.argument("path", type=options.PATH)
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.workspace_options
+def import_(path: Path, file: Path, **given: Any) -> None:
+    """Add the labels in a CSV or JSON Lines file, or the annotations in a file of spans."""
+    workspace = options.opened([path], **given)
+    result = import_labels(workspace, file)
+    for problem in result.problems:
+        warn(problem)
+    if result.problems and not (result.added or result.unchanged):
+        raise TracelensError(f"no label in {file} could be imported")
+    tell(
+        f"Imported {plural(result.added, 'label')} into {workspace.store.home}; "
+        f"{result.unchanged:,} known already, {len(result.problems):,} with warnings."
+    )
+
+
+def _export_options(command: Callable[..., None]) -> Callable[..., None]:
+    formats = click.Choice(["jsonl", "csv"], case_sensitive=False)
+    for option in (
+        options.workspace_options,
+        options.reveal_option,
+        click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Not to stdout."),
+        click.option("--format", type=formats, help="By default jsonl, or what FILE ends in."),
+        options.filter_option,
+        options.paths_argument,
+    ):
+        command = option(command)
+    return command
+
+
+@labels.command()
+@_export_options
+@options.split_option
+@click.option("--transcripts", is_flag=True, help="Add each run's messages.")
+def export(filter: str, split: str | None, transcripts: bool, **given: Any) -> None:
+    """The current labels: a row for each run, criterion and reviewer."""
+
+    def rows(workspace: Workspace) -> Iterable[exports.Row]:
+        runs = (run for run in workspace.labelled(filter) if split in (None, run.split))
+        criterion = given["criterion"]
+        return exports.label_rows(workspace, runs, criterion=criterion, transcripts=transcripts)
+
+    _export(rows, "label", **given)
+
+
+@labels.command()
+@_export_options
+def examples(filter: str, **given: Any) -> None:
+    """Labelled runs of the train split with their notes, for a judge's prompt."""
+
+    def rows(workspace: Workspace) -> Iterable[exports.Row]:
+        runs = workspace.labelled(filter)
+        return exports.example_rows(workspace, runs, criterion=given["criterion"])
+
+    _export(rows, "example", **given)
+
+
+@labels.command()
+@_export_options
+@options.split_option
+def regressions(filter: str, split: str | None, **given: Any) -> None:
+    """Failed runs as cases to try again: task, input, expected value, modes and note."""
+
+    def rows(workspace: Workspace) -> Iterable[exports.Row]:
+        runs = (run for run in workspace.summaries(filter) if split in (None, run.split))
+        return exports.regression_rows(workspace, runs, criterion=given["criterion"])
+
+    _export(rows, "regression item", **given)
+
+
+def _export(
+    rows: Callable[[Workspace], Iterable[exports.Row]],
+    noun: str,
+    *,
+    paths: tuple[Path, ...],
+    format: exports.FileFormat | None,
+    output: Path | None,
+    reveal: bool,
+    **given: Any,
+) -> None:
+    workspace = options.opened(paths, **given)
+    options.warn_of_unapplied_labels(workspace)
+    format = format or exports.format_of(output)
+    if output and str(output) != "-":
+        count = exports.save_rows(workspace, rows(workspace), output, format, reveal=reveal)
+        tell(f"Wrote {plural(count, noun)} to {output}.")
+    elif not exports.write_rows(rows(workspace), sys.stdout.buffer, format, reveal=reveal):
+        tell(f"There are no {noun}s to export.")

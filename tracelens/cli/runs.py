@@ -1,0 +1,150 @@
+"""`list`, `show` and `formats`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tracelens.cli import options
+from tracelens.cli.output import console, print_document, print_json, tell, warn
+from tracelens.errors import TracelensError, suggestion
+from tracelens.formats import Unreadable
+from tracelens.model import Run, Summary
+from tracelens.reports.files import accounts
+from tracelens.reports.runs import listed, shown
+from tracelens.text.clean import plural
+from tracelens.text.secrets import mask
+from tracelens.workspace import Workspace
+from tracelens.workspace.ordering import ordered
+
+_SHORTEST_DIGEST = 6
+
+
+@click.command("list")
+@options.paths_argument
+@options.filter_option
+@click.option("--sort", metavar="FIELD", help="Such as tokens, or -tokens for the most first.")
+@options.json_option
+@options.reveal_option
+@options.workspace_options
+def list_runs(
+    paths: tuple[Path, ...],
+    filter: str,
+    sort: str | None,
+    as_json: bool,
+    reveal: bool,
+    **given: Any,
+) -> None:
+    """Print a row a run."""
+    workspace = options.opened(paths, **given)
+    runs = workspace.summaries(filter)
+    runs = _warning_of_stale(
+        workspace, workspace.at(ordered(workspace, runs, sort)) if sort else runs
+    )
+    if as_json:
+        print_json(_masked_row(listed(run), reveal) for run in runs)
+        return
+    from tracelens.render.listing import table_lines
+
+    outcomes: Counter[str | None] = Counter()
+
+    def counted(run: Summary) -> Summary:
+        outcomes[run.outcome] += 1
+        return run
+
+    out = console().file
+    out.writelines(f"{line}\n" for line in table_lines(map(counted, runs), workspace.criterion))
+    out.flush()
+    tell(
+        f"{plural(outcomes.total(), 'run')}: {outcomes['pass']:,} passed, "
+        f"{outcomes['fail']:,} failed, {outcomes[None]:,} ungraded"
+    )
+
+
+@click.command()
+@click.argument("path", type=options.PATH)
+@click.argument("name", metavar="[RUN]", required=False)
+@options.filter_option
+@click.option("--folded", is_flag=True, help="Cut long prompts and results short.")
+@click.option("--search", metavar="TEXT", help="Say which agents saw a text, in order.")
+@options.json_option
+@options.reveal_option
+@options.workspace_options
+def show(
+    path: Path,
+    name: str | None,
+    filter: str,
+    folded: bool,
+    search: str | None,
+    as_json: bool,
+    reveal: bool,
+    **given: Any,
+) -> None:
+    """Print a run, named by its id or digest, or every run."""
+    workspace = options.opened([path], **given)
+    summaries = workspace.summaries(filter)
+    if name is not None:
+        summaries = _named(workspace, name, summaries if filter else None)
+    runs = _loaded(workspace, _warning_of_stale(workspace, summaries))
+    if as_json:
+        rows = (shown(summary, run) for summary, run in runs)
+        print_json(rows if reveal else map(mask, rows))
+        return
+    from tracelens.render.printed_run import printed_run
+
+    out = console()
+    for summary, run in runs:
+        for line in printed_run(summary, run, out.width, folded, search, reveal):
+            out.print(line, soft_wrap=True)
+
+
+@click.command()
+@options.paths_argument
+@options.json_option
+def formats(paths: tuple[Path, ...], as_json: bool) -> None:
+    """Say what each file was read as, or why it was passed over."""
+    from tracelens.render.files import files_document
+
+    workspace = options.indexed(paths)
+    files = accounts(workspace)
+    told = {problem for file in workspace.catalog.reports() for problem in file.found.problems}
+    for problem in workspace.problems:
+        if problem not in told:
+            warn(problem)
+    if as_json:
+        print_json(files)
+    else:
+        print_document(files_document(files, workspace.folder))
+
+
+def _named(workspace: Workspace, name: str, among: Iterable[Summary] | None) -> Iterator[Summary]:
+    runs = [run for _, run in workspace.catalog.identities()]
+    keys = [run.key for run in runs if name in (run.id, run.digest)]
+    if not keys and len(name) >= _SHORTEST_DIGEST:
+        keys = [run.key for run in runs if run.digest.startswith(name)]
+    if not keys:
+        hint = suggestion(name, {run.id for run in runs[:5000]})
+        raise TracelensError(f"no run has the id or digest {name}. {hint}")
+    return workspace.at(keys) if among is None else (run for run in among if run.key in keys)
+
+
+def _loaded(workspace: Workspace, summaries: Iterable[Summary]) -> Iterator[tuple[Summary, Run]]:
+    for summary in summaries:
+        try:
+            yield summary, workspace.load(summary)
+        except Unreadable as error:
+            warn(error)
+
+
+def _warning_of_stale(workspace: Workspace, runs: Iterable[Summary]) -> Iterator[Summary]:
+    for run in runs:
+        if run.stale and not run.labels:
+            warn(f"stale label: {run.id} has changed since it was labelled")
+        yield run
+
+
+def _masked_row(row: dict[str, Any], reveal: bool) -> dict[str, Any]:
+    """Masking is slow beside the rest, and only these fields hold free text."""
+    return row if reveal else row | {key: mask(row[key]) for key in ("error", "labels") if row[key]}

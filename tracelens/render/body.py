@@ -1,0 +1,180 @@
+"""The text of a message, a request or a result: laid out, coloured, wrapped and cut into pages."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from tracelens.model import Call
+from tracelens.render.figures import size
+from tracelens.text.clean import clean, plural
+from tracelens.text.jsonio import embedded
+
+Kind = Literal["plain", "prose", "json", "fields", "diff"]
+
+PAGE = 6000
+"""Characters that are laid out at once."""
+
+_LARGEST_TO_INDENT = 300_000
+_LARGEST_TO_DIFF = 50_000
+_SHORT_LINE = 60
+_MASK_MARGIN = 400
+_EDITS = [("old_str", "new_str"), ("old_string", "new_string"), ("old_text", "new_text")]
+_PATCH = re.compile(r"^(?:@@ -\d|\*\*\* Begin Patch|diff --git )", re.MULTILINE)
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_FIELD_NAME = r"(?P<muted>^[^\s:]{1,40}:)"
+_COLOURS: dict[Kind, re.Pattern[str]] = {
+    "json": re.compile(
+        rf"(?P<accent>{_STRING})(?=:)|{_STRING}|(?P<secondary>-?\d[\d.eE+-]*|true|false|null)"
+        r"|(?P<muted>[][{},:]+)"
+    ),
+    "fields": re.compile(_FIELD_NAME),
+    "diff": re.compile(rf"^ {{0,2}}(?:(?P<good>\+.*)|(?P<bad>-.*)|(?P<accent>@@.*))|{_FIELD_NAME}"),
+    "prose": re.compile(r"(?P<strong>^#{1,6} .*)|(?P<accent>`[^`]+`|^\s*(?:[-*•]|\d+\.)(?= ))"),
+}
+_BOLD = re.compile(r"(?<![\w*`/])\*\*(?=\w)([^*`]+)(?<=\S)\*\*(?![\w*`/])")
+_WRAPPER = Console()
+
+
+@dataclass(frozen=True)
+class Body:
+    text: str
+    kind: Kind = "plain"
+    rows: int | None = None
+    """The length of the list that it holds."""
+
+    @property
+    def pages(self) -> int:
+        return -(-len(self.text) // PAGE)
+
+    def page(self, number: int, width: int, *, reveal: bool) -> list[Text]:
+        text = self.text[self._cut(number) : self._cut(number + 1)].removesuffix("\n")
+        return [row for line in self._lines(text, reveal) for row in wrapped(line, width)]
+
+    def preview(self, most: int, width: int, *, reveal: bool) -> list[Text]:
+        """About `most` lines. If that is not all, the last one says how much is hidden."""
+        room = (most + 2) * width + _MASK_MARGIN
+        rows: list[Text] = []
+        ends: list[int] = []
+        for line in self._lines(self.text[:room], reveal) if self.text else ():
+            rows += wrapped(line, width)
+            ends.append(len(rows))
+            if len(rows) > most + 1:
+                break
+        if len(rows) <= most + 1 and len(self.text) <= room:
+            return rows
+        left = self.text.count("\n") + 1 - sum(end <= most for end in ends)
+        extent = plural(left, "more line") if left > 1 else f"{size(len(self.text))} in all"
+        return [*rows[:most], Text(f"▸ {extent}", "muted")]
+
+    def _cut(self, page: int) -> int:
+        """Where a page starts: after a line or a word if one ends nearby."""
+        at = page * PAGE
+        ends = (self.text.find(gap, at, at + PAGE // 2) + 1 for gap in "\n ")
+        return next(filter(None, ends), at) if page else 0
+
+    def _lines(self, text: str, reveal: bool) -> Iterator[Text]:
+        for plain in clean(text, reveal=reveal).split("\n"):
+            line = _emphasised(plain) if self.kind == "prose" else Text(plain)
+            if self.kind in _COLOURS:
+                line.highlight_regex(_COLOURS[self.kind])
+            yield line
+
+
+def request_body(call: Call) -> Body:
+    arguments = call.arguments
+    if isinstance(arguments, dict):
+        return _fields(arguments)
+    return result_body(arguments) if isinstance(arguments, str) else json_body(arguments)
+
+
+def result_body(text: str) -> Body:
+    value = embedded(text) if len(text) < _LARGEST_TO_INDENT else text
+    if isinstance(value, dict) and any("\n" in v for v in value.values() if isinstance(v, str)):
+        return _fields(value)
+    if not isinstance(value, str):
+        return json_body(value)
+    is_patch = _PATCH.search(text, 0, PAGE)
+    return Body(text if len(text) > PAGE else text.strip("\r\n"), "diff" if is_patch else "plain")
+
+
+def json_body(value: Any) -> Body:
+    rows = len(value) if isinstance(value, list) else None
+    try:
+        return Body("\n".join(_indented(value, "", "", "", top=True)), "json", rows)
+    except RecursionError:
+        return Body("(nested too deeply to lay out)")
+
+
+def wrapped(line: Text, width: int) -> list[Text]:
+    """Rows after the first keep the line's indentation."""
+    plain = line.plain
+    if cell_len(plain) <= width:
+        return [line]
+    indent = min(len(plain) - len(plain.lstrip(" ")), width // 3)
+    rows = (line[indent:] if indent else line).wrap(
+        _WRAPPER, max(2, width - indent), overflow="fold"
+    )
+    return [Text(" " * indent) + row for row in rows] if indent else list(rows)
+
+
+def _indented(value: Any, indent: str, key: str, comma: str, *, top: bool = False) -> Iterator[str]:
+    """Only nesting is spread over lines, so that a list of records is a record a line."""
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if not any(item and isinstance(item, dict | list) for item in items):
+        flat = _json(value)
+        if not (top and items and len(flat) > _SHORT_LINE and isinstance(value, dict)):
+            yield f"{indent}{key}{flat}{comma}"
+            return
+    is_object = isinstance(value, dict)
+    keys = [f"{_json(name)}: " for name in value] if is_object else [""] * len(value)
+    yield f"{indent}{key}{'{' if is_object else '['}"
+    for position, (name, item) in enumerate(zip(keys, items, strict=True), 1):
+        yield from _indented(item, indent + "  ", name, "," * (position < len(value)))
+    yield f"{indent}{'}' if is_object else ']'}{comma}"
+
+
+def _fields(given: dict[str, Any]) -> Body:
+    fields = _with_edits_as_diffs(given)
+    lines = []
+    for name, value in fields.items():
+        text = value if isinstance(value, str) and value.strip() else json_body(value).text
+        inset = text.rstrip("\n").replace("\n", "\n  ")
+        lines.append(f"{name}:\n  {inset}" if "\n" in inset else f"{name}: {inset}")
+    texts = (value for value in fields.values() if isinstance(value, str))
+    is_patch = fields is not given or any(_PATCH.search(text, 0, PAGE) for text in texts)
+    return Body("\n".join(lines), "diff" if is_patch else "fields")
+
+
+def _with_edits_as_diffs(fields: dict[str, Any]) -> dict[str, Any]:
+    edits = fields.get("edits")
+    if isinstance(edits, list) and edits and all(diffs := [_diff(edit) for edit in edits]):
+        return fields | {"edits": "\n@@\n".join(diffs)}
+    if diff := _diff(fields):
+        replaced = {name for pair in _EDITS for name in pair}
+        return {k: v for k, v in fields.items() if k not in replaced} | {"edit": diff}
+    return fields
+
+
+def _diff(edit: Any) -> str:
+    for names in _EDITS if isinstance(edit, dict) else ():
+        old, new = (edit.get(name) for name in names)
+        if isinstance(old, str) and isinstance(new, str) and len(old + new) < _LARGEST_TO_DIFF:
+            lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=len(old))
+            return "\n".join(list(lines)[3:])
+    return ""
+
+
+def _emphasised(line: str) -> Text:
+    parts = _BOLD.split(line)
+    return Text.assemble(*((part, "strong" if n % 2 else "") for n, part in enumerate(parts)))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,31 @@
+"""A whole run for the terminal: the screen's transcript under a heading."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from tracelens.model import Run, Summary
+from tracelens.render.marks import run_costs, run_title, verdict_word
+from tracelens.render.transcript import TranscriptDrawing
+from tracelens.text.clean import one_line
+
+
+def printed_run(
+    summary: Summary, run: Run, width: int, folded: bool, search: str | None, reveal: bool
+) -> Iterator[Text]:
+    drawing = TranscriptDrawing(run, summary.labels, unfolded=not folded)
+    drawing.reveal = reveal
+    facts = [
+        Text(run_title(run), "title"),
+        verdict_word(run.outcome),
+        Text(run_costs(run), "muted"),
+    ]
+    yield Text("  ").join(filter(None, facts))
+    if search:
+        yield Text(f"“{one_line(search)}”: {drawing.spread(search)}", "accent")
+    yield Text()
+    for line in drawing.everything(width):
+        line.highlight_words([search] if search else [], "found", case_sensitive=False)
+        line.rstrip()
+        yield line
+    yield Text()

@@ -1,0 +1,63 @@
+"""Failure modes by count, and the notes that have none yet."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from tracelens.model import Summary
+from tracelens.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    runs: list[Summary]
+    question: str | None
+    """Set once the mode has become a criterion."""
+
+    @property
+    def by_experiment(self) -> Counter[str]:
+        return Counter(run.experiment for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Failures:
+    modes: list[Mode]
+    """The commonest first."""
+    unsorted: list[Summary]
+    """Runs with a note and no mode."""
+    reviewed: Counter[str]
+    """For each experiment, the runs with any label, note or mode."""
+
+    def to_json(self) -> list[dict[str, Any]]:
+        groups = [*((mode.name, mode.runs) for mode in self.modes), (None, self.unsorted)]
+        return [
+            {
+                "mode": name,
+                "runs": len(runs),
+                "by_experiment": dict(Counter(run.experiment for run in runs)),
+                "notes": [
+                    {"run_id": run.id, "reviewer": label.reviewer, "note": label.note}
+                    for run in runs
+                    for label in run.labels
+                    if label.note
+                ],
+            }
+            for name, runs in groups
+            if runs
+        ]
+
+
+def failures(workspace: Workspace, *, filter: str = "") -> Failures:
+    runs = workspace.labelled(filter)
+    tagged: dict[str, list[Summary]] = {}
+    for run in runs:
+        for name in run.modes:
+            tagged.setdefault(name, []).append(run)
+    questions = {criterion.name: criterion.question for criterion in workspace.config.criterion}
+    modes = [Mode(name, its_runs, questions.get(name)) for name, its_runs in tagged.items()]
+    return Failures(
+        sorted(modes, key=lambda mode: (-len(mode.runs), mode.name)),
+        [run for run in runs if not run.modes and any(label.note for label in run.labels)],
+        Counter(run.experiment for run in runs),
+    )
