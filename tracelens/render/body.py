@@ -25,7 +25,12 @@ _LARGEST_TO_INDENT = 300_000
 _LARGEST_TO_DIFF = 50_000
 _SHORT_LINE = 60
 _MASK_MARGIN = 400
-_EDITS = [("old_str", "new_str"), ("old_string", "new_string"), ("old_text", "new_text")]
+_EDITS = [
+    ("old_str", "new_str"),
+    ("old_string", "new_string"),
+    ("old_text", "new_text"),
+    ("search", "replace"),
+]
 _PATCH = re.compile(r"^(?:@@ -\d|\*\*\* Begin Patch|diff --git )", re.MULTILINE)
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _FIELD_NAME = r"(?P<muted>^[^\s:]{1,40}:)"
