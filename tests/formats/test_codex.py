@@ -49,6 +49,7 @@ def test_echoes_and_replaced_history_are_not_shown_again():
     assert said(run)[0][0] == "event"
     assert statuses(run) == ["empty", "ok"]
     assert source.notes["record of type sparkle"] == 1
+    assert source.notes["second copy of a message"] == 2
 
 
 def test_facts():

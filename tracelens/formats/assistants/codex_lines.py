@@ -33,7 +33,8 @@ def read(lines: list[Line], into: Transcript, source: Source) -> str | None:
     for line in lines:
         if not reader.read(line):
             kind = line.payload.get("type") if line.kind == "event_msg" else line.kind
-            source.pass_over(f"record of type {kind}")
+            echo = str(kind) in _ECHOES
+            source.pass_over("second copy of a message" if echo else f"record of type {kind}")
     reader.meter.settle()
     return reader.error
 
