@@ -1,0 +1,100 @@
+"""The first lines of the judge report: what to believe, or what to do next."""
+
+from collections.abc import Iterator
+
+from tracelens.render.calibration.parts import MARKS, Links, aside, share
+from tracelens.render.document import Document, Line, Paragraph, Span
+from tracelens.render.figures import percent
+from tracelens.reports.calibration import Calibration
+from tracelens.reports.calibration.report import CriterionReport
+from tracelens.reports.calibration.sufficiency import Standing
+from tracelens.text.clean import plural
+
+_SENTENCES: dict[Standing, str] = {
+    "good_enough": "Good enough",
+    "not_good_enough": "Not good enough",
+    "too_few_labels": "Too few labels to tell",
+}
+_BLIND_QUEUE = "the blind queue (b, or `tracelens label`)"
+_NOT_RANDOM = (
+    "These labels are not a random sample, as far as is known, so the figures may be biased and "
+    f"there is no pass rate. Use {_BLIND_QUEUE}, or --random if they were drawn by lot."
+)
+
+
+def opening(report: Calibration) -> Document:
+    document: Document = [
+        Paragraph(line) for criterion in report.criteria for line in _findings(criterion, report)
+    ]
+    document += [Paragraph(Span(f"! {caution}", "warn")) for caution in cautions(report)]
+    if report.criteria and not (report.random or report.biasing_terms):
+        document.append(Paragraph(Span(f"! {_NOT_RANDOM}", "warn")))
+    if scope := _scope(report):
+        document.append(aside(f"Only runs {scope}."))
+    if report.graders:
+        document.append(
+            aside(
+                "Fail is positive: TPR is failures caught, TNR is good runs passed. Good enough "
+                f"means that the 95% intervals of both start at {percent(report.good_enough)} "
+                "or above."
+            )
+        )
+    return document
+
+
+def cautions(report: Calibration) -> Iterator[str]:
+    """Why the report is empty or may mislead, which a script's user needs to hear too."""
+    labelled, graded = ", ".join(report.labelled_criteria), ", ".join(report.graded_criteria)
+    if not labelled:
+        where = " that match the filter" if report.filter else ""
+        yield (
+            f"There are no labels on the runs{where} yet. Label some in {_BLIND_QUEUE}, or add a "
+            "file of them with `tracelens labels import`."
+        )
+    elif graded and not report.graders:
+        yield f"No grader to score. Labels are on: {labelled}. Grades are on: {graded}."
+    elif not report.criteria:
+        yield f"There are no labels on this criterion. Labels are on: {labelled}."
+    elif not report.graders:
+        yield (
+            f"There are labels on {labelled}, but no grades. Run `tracelens judge`, add a "
+            "[[check]], or give a grade file with --judge."
+        )
+    if report.biasing_terms:
+        yield (
+            f"The filter picks runs by their grades or labels ({' '.join(report.biasing_terms)}), "
+            "so this is not a random sample and the figures are biased."
+        )
+
+
+def _findings(criterion: CriterionReport, report: Calibration) -> Iterator[Line]:
+    for standing, words in _SENTENCES.items():
+        graders = [g for g in criterion.graders if g.standing == standing and not g.withheld]
+        if not graders:
+            continue
+        mark, tone = MARKS[standing]
+        subject, table = ", ".join(g.grader.name for g in graders), graders[0].headline.table
+        if len(graders) == 1 and table.n:
+            subject += (
+                f" caught {table.both_fail:,} of {plural(table.human_fail, 'failure')} and passed "
+                f"{table.both_pass:,} of {plural(table.human_pass, 'good run')}"
+            )
+            if unknown := len(graders[0].headline.unknown):
+                subject += f", with no verdict on {unknown:,} more"
+        yield [
+            Span(f"{mark} {words}", tone),
+            " on ",
+            Span(criterion.name, "strong"),
+            f": {subject}.",
+        ]
+    labels = criterion.headline
+    if not criterion.graders and report.random and labels.pass_rate:
+        decided = labels.having("pass", "fail")
+        rate = Links(criterion.name).to(decided, "the sample", share(labels.pass_rate), "strong")
+        basis = plural(len(decided), "random label")
+        yield [f"The pass rate on {criterion.name} is ", rate, f", from {basis}."]
+
+
+def _scope(report: Calibration) -> str:
+    split = report.split and f"in the {report.split} split"
+    return " and ".join(filter(None, [split, report.filter and f"matching {report.filter}"]))

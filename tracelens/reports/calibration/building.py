@@ -1,0 +1,132 @@
+"""The judge report on a workspace, or on two files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tracelens.config import find_config, load_config
+from tracelens.errors import TracelensError, suggestion
+from tracelens.labels import StoreError
+from tracelens.model import Label, Problem, Summary
+from tracelens.model.facts import Split
+from tracelens.query import Query
+from tracelens.reports.calibration.cases import cases_of
+from tracelens.reports.calibration.files import Roster
+from tracelens.reports.calibration.report import Calibration
+from tracelens.reports.calibration.reviewers import before_settling
+from tracelens.reports.calibration.study import Study, looks_at_test
+from tracelens.workspace import Workspace
+from tracelens.workspace.importing import matched_labels
+
+_JUDGED_FIELDS = {
+    *("label", "note", "reviewer", "mode", "modes"),
+    *("pass", "fail", "unknown", "outcome", "score", "check_score"),
+}
+_UNJUDGED_STATES = {"crashed", "abstained", "flagged", "recovered", "unrecovered"}
+
+
+def calibrate(
+    workspace: Workspace,
+    *,
+    filter: str = "",
+    criterion: str | None = None,
+    split: Split | None = None,
+    all_labels: bool = False,
+    random: bool = False,
+    grader: str | None = None,
+    good_enough: float | None = None,
+    human: Path | None = None,
+    judge: Path | None = None,
+) -> Calibration:
+    """Every grader against the labelled prefix of the sample, or without one against all labels.
+
+    `random` vouches that all the labels are a random sample of the runs. The labels in `human`
+    stand in for the store's, and the grades in `judge` are added. Asking for the test split is
+    recorded in the store for each judge version shown.
+    """
+    query, store = workspace.query(filter), workspace.store
+    labels, problems = matched_labels(workspace, human) if human else (None, [])
+    cases = cases_of(_runs(workspace, labels))
+    if judge:
+        roster = Roster(cases.values())
+        roster.add_grades(judge)
+        problems += roster.problems
+    chosen = {run.digest for run in workspace.summaries(query)} if query.terms else cases
+    sample = None if all_labels or random else workspace.sample()
+    versions = store.verdicts.versions()
+    criteria = {version.criterion for version in versions}
+    study = Study(
+        cases=[case for digest, case in cases.items() if digest in chosen],
+        good_enough=good_enough or workspace.config.calibration.good_enough,
+        criterion=criterion,
+        grader=grader,
+        split=split,
+        order=sample and [cases[digest] for digest in sample.digests if digest in cases],
+        declared_random=random,
+        filter=filter.strip(),
+        biasing_terms=_biasing_terms(query),
+        versions=versions,
+        looked_at_test={v.id for name in criteria for v in store.verdicts.looked_at_test(name)},
+        opinion=partial(before_settling, store.labels),
+    )
+    report = _checked(study).report(workspace.criterion, problems)
+    shown = looks_at_test(report.graders)
+    try:
+        seen = (v for v in versions if (v.criterion, v.grader, True) in shown)
+        store.verdicts.look_at_test(seen, workspace.reviewer)
+    except StoreError as error:
+        unsaved = Problem("", f"this look at the test split was not recorded. {error}")
+        return replace(report, problems=[*problems, unsaved])
+    return report
+
+
+def calibrate_files(
+    human: Path,
+    judge: Path,
+    *,
+    criterion: str | None = None,
+    split: Split | None = None,
+    random: bool = False,
+    grader: str | None = None,
+    good_enough: float | None = None,
+) -> Calibration:
+    """The grades of one file against the labels of another, without the runs."""
+    roster = Roster()
+    roster.add_labels(human)
+    roster.add_grades(judge)
+    settings = load_config(find_config(human.resolve().parent)).calibration
+    study = Study(
+        cases=roster.cases,
+        good_enough=good_enough or settings.good_enough,
+        criterion=criterion,
+        grader=grader,
+        split=split,
+        declared_random=random,
+    )
+    return _checked(study).report(problems=roster.problems)
+
+
+def _runs(workspace: Workspace, labels: list[Label] | None) -> Iterator[Summary]:
+    by_digest: dict[str, list[Label]] = {}
+    for label in labels or ():
+        by_digest.setdefault(label.digest, []).append(label)
+    for run in workspace.summaries():
+        yield run if labels is None else replace(run, labels=by_digest.get(run.digest, []))
+
+
+def _biasing_terms(query: Query) -> list[str]:
+    return [
+        query.text[term.start : term.values[-1].end]
+        for term in query.terms
+        if (field := (term.field or "").lower()) in _JUDGED_FIELDS
+        or (field == "is" and {value.text.lower() for value in term.values} - _UNJUDGED_STATES)
+    ]
+
+
+def _checked(study: Study) -> Study:
+    names = {grader.name for grader in study.graders}
+    if study.grader and study.grader not in names:
+        hint = suggestion(study.grader, names)
+        raise TracelensError(f"no grader is named {study.grader}. {hint}".strip())
+    return study
