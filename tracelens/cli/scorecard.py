@@ -1,0 +1,96 @@
+"""`stats` and `compare`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tracelens.cli import options as shared
+from tracelens.cli.output import print_document, print_json, tell, warn
+from tracelens.errors import TracelensError
+from tracelens.render.comparison import comparison_document, gate_reason
+from tracelens.render.scorecard import scorecard_document
+from tracelens.reports import comparison
+from tracelens.reports.scorecard import ClusterBy, scorecard
+
+
+@click.command()
+@shared.paths_argument
+@click.option("--by", default="experiment", metavar="FIELD", help="Group by this field.")
+@click.option(
+    "--cluster",
+    type=click.Choice(["task", "world"]),
+    default="task",
+    help="What the intervals generalise over.",
+)
+@shared.filter_option
+@shared.split_option
+@shared.json_option
+@shared.markdown_option
+@shared.workspace_options
+def stats(
+    paths: tuple[Path, ...],
+    by: str,
+    cluster: ClusterBy,
+    filter: str,
+    split: str | None,
+    as_json: bool,
+    markdown: bool,
+    **options: Any,
+) -> None:
+    """Print the scorecard of each experiment."""
+    workspace = shared.opened(paths, **options)
+    report = scorecard(workspace, filter=filter, by=by, cluster=cluster, split=split)
+    if as_json:
+        print_json(group.to_json() for group in report.groups)
+    else:
+        print_document(scorecard_document(report), markdown=markdown)
+
+
+@click.command()
+@click.argument("paths", metavar="BASE [NEW]...", nargs=-1, required=True, type=shared.PATH)
+@click.option("--base", metavar="NAME", help="With one path: the experiment to compare against.")
+@click.option("--new", multiple=True, metavar="NAME", help="With one path: a variant. Repeatable.")
+@click.option("--gate", is_flag=True, help="Exit 1 on a significant drop or a broken guardrail.")
+@shared.filter_option
+@shared.json_option
+@shared.markdown_option
+@shared.workspace_options
+def compare(
+    paths: tuple[Path, ...],
+    base: str | None,
+    new: tuple[str, ...],
+    gate: bool,
+    filter: str,
+    as_json: bool,
+    markdown: bool,
+    **options: Any,
+) -> None:
+    """Find out whether a change helped, task by task.
+
+    Each NEW path is compared with BASE. With one path, its experiments are compared.
+    """
+    if len(paths) > 1 and (base or new):
+        raise click.UsageError("--base and --new name the experiments of a single path.")
+    first, *others = (shared.opened([path], **options) for path in paths)
+    if others:
+        comparisons = [comparison.compare(first, other, filter=filter) for other in others]
+    else:
+        comparisons = comparison.compare_experiments(first, base, new, filter=filter)
+    if as_json:
+        for warning in dict.fromkeys(text for one in comparisons for text in one.warnings):
+            warn(warning)
+        print_json(one.to_json() for one in comparisons)
+    else:
+        print_document(comparison_document(comparisons), markdown=markdown)
+    if gate:
+        _gate(comparisons)
+
+
+def _gate(comparisons: list[comparison.Comparison]) -> None:
+    for one in comparisons:
+        if one.gate is None:
+            raise TracelensError(f"the gate cannot decide on {one.new.name}: {one.gate_error}")
+        tell(f"gate: {one.gate} {one.new.name}: {gate_reason(one)}")
+    if any(one.gate == "revert" for one in comparisons):
+        click.get_current_context().exit(1)

@@ -1,0 +1,115 @@
+"""Figures before and after, and the guardrails on them."""
+
+from tracelens.render.document import Cell, Document, Heading, Span, Tone
+from tracelens.render.scorecard.cells import NOTHING, figure_cell, note, short, spelt, table
+from tracelens.reports.comparison import Comparison, FigureChange
+from tracelens.reports.comparison.records import GuardrailResult
+from tracelens.reports.scorecard.measures import PASS_RATE, Topic
+
+_SECTIONS: dict[str, tuple[Topic, ...]] = {
+    "Outcomes": ("outcome", "trials"),
+    "Criteria and checks": ("criteria",),
+    "Tool use and flags": ("conduct", "flags"),
+    "Spend a run": ("spend",),
+    "Metrics": ("metrics",),
+}
+_STATUSES = {
+    "held": Span("✓ held", "good"),
+    "broken": Span("✗ broken", "bad"),
+    "missing": Span("! not recorded", "warn"),
+}
+_MOST_NAMED = 6
+
+
+def points(difference: float) -> str:
+    """A difference between shares, in percentage points."""
+    size = round(100 * difference, 7)
+    return f"{size:+.{1 if abs(size) < 10 else 0}f}" if size else "0"
+
+
+def figures(comparison: Comparison) -> Document:
+    def row(figure: FigureChange) -> list[Cell]:
+        return [
+            short(figure.measure.title),
+            figure_cell(comparison.base, figure.base),
+            figure_cell(comparison.new, figure.new),
+            _change(figure),
+            _reading(figure),
+        ]
+
+    document: Document = []
+    for title, topics in _SECTIONS.items():
+        shown = [f for f in comparison.figures if f.measure.topic in topics and _worth_a_row(f)]
+        if "criteria" in topics or "metrics" in topics:
+            shown.sort(key=lambda figure: (not figure.beyond_noise, figure.change == 0))
+        if shown:
+            document += [Heading(title), *table(["", ">base", ">new", ">change", ""], shown, row)]
+    legend = "▲ and ▼ mark a change beyond noise, each by its own test, paired by task."
+    return [*document, note(f"On the shared tasks. {legend}")]
+
+
+def clear_changes(comparison: Comparison) -> list[str | Span]:
+    """The other figures that moved beyond noise, bad news first."""
+    moved = [f for f in comparison.figures if f.beyond_noise and f.measure is not PASS_RATE]
+    moved.sort(key=lambda figure: _tone(figure) != "bad")
+    parts: list[str | Span] = []
+    for figure in moved[:_MOST_NAMED]:
+        words = f"{short(figure.measure.title)} {'up' if _rose(figure) else 'down'}"
+        parts += [", " if parts else "Also beyond noise: ", Span(words, _tone(figure))]
+    more = len(moved) - _MOST_NAMED
+    return [*parts, f", and {more:,} more." if more > 0 else "."] if parts else []
+
+
+def guardrails(comparison: Comparison) -> Document:
+    def row(result: GuardrailResult) -> list[Cell]:
+        limits = (("up", result.guardrail.max_increase), ("down", result.guardrail.max_decrease))
+        return [
+            short(result.guardrail.metric),
+            *(
+                NOTHING.text if side is None else f"{side:,.6g}"
+                for side in (result.base, result.new)
+            ),
+            ", ".join(f"{way} {limit:,.6g}" for way, limit in limits if limit is not None),
+            _STATUSES[result.status],
+        ]
+
+    results = comparison.guardrails
+    rows = table(["metric", ">base", ">new", "may go", ""], results, row, len(results))
+    return [Heading("Guardrails"), *rows] if rows else []
+
+
+def _worth_a_row(figure: FigureChange) -> bool:
+    """Not a fault that neither side has."""
+    seen = any(side and side.value for side in (figure.base, figure.new))
+    return seen or not (figure.measure.unit == "share" and figure.measure.wanted == "lower")
+
+
+def _change(figure: FigureChange) -> Cell:
+    if not (change := figure.change):
+        return NOTHING if change is None else Span("0", "muted")
+    if figure.measure.unit == "share":
+        return f"{points(change)} points"
+    return f"{'+' if change > 0 else '-'}{spelt(abs(change), figure.measure.unit)}"
+
+
+def _reading(figure: FigureChange) -> Span:
+    if figure.change is None:
+        return Span(f"! only in {'base' if figure.base else 'new'}", "warn")
+    if not figure.change:
+        return Span("same", "muted")
+    way = "higher" if _rose(figure) else "lower"
+    if not figure.beyond_noise:
+        return Span(way if figure.beyond_noise is None else f"{way}, may be noise", "muted")
+    tone = _tone(figure)
+    judgement = {"good": ", better", "bad": ", worse"}.get(tone, "")
+    return Span(f"{'▲' if _rose(figure) else '▼'} {way}{judgement}", tone)
+
+
+def _rose(figure: FigureChange) -> bool:
+    return (figure.change or 0) > 0
+
+
+def _tone(figure: FigureChange) -> Tone:
+    if figure.measure.wanted is None:
+        return "warn"
+    return "good" if _rose(figure) == (figure.measure.wanted == "higher") else "bad"

@@ -1,0 +1,103 @@
+"""Several groups at a glance, and the experiments in time order."""
+
+from datetime import UTC, datetime
+
+from tracelens.query import quoted
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span
+from tracelens.render.scorecard.cells import (
+    NOTHING,
+    bar,
+    count,
+    figure_cell,
+    interval,
+    note,
+    runs_of,
+    short,
+    table,
+)
+from tracelens.reports.scorecard import Group, Scorecard
+from tracelens.reports.scorecard.experiments import Experiment
+from tracelens.text.clean import plural
+
+_MOST_GROUPS = 50
+_LAST_SECOND = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
+_TABLES = (
+    {
+        "accuracy": "accuracy",
+        "hallucination_rate": "wrong",
+        "abstention_rate": "abstained",
+        "correct_tool_rate": "correct tools",
+        "fallback_rate": "fell back",
+    },
+    {"flags.thrash": "thrash", "calls": "calls", "tokens": "tokens", "cost": "cost"}
+    | {"seconds": "time"},
+)
+
+
+def groups(report: Scorecard) -> Document:
+    runs = plural(sum(experiment.runs for experiment in report.experiments), "run")
+    line = f"{runs} in {plural(len(report.groups), 'group')}"
+    if report.by != "experiment" and len(report.experiments) > 1:
+        line += f", pooled over {len(report.experiments):,} experiments"
+    columns = [report.by, ">runs", ">tasks", ">pass", "", "95% interval"]
+    document: Document = [
+        Heading(f"Scorecard by {report.by}", 1),
+        Paragraph(f"{line}, filtered by {report.filter}" if report.filter else f"{line}."),
+        *table(columns, report.groups, _passes, _MOST_GROUPS),
+    ]
+    for figures in _TABLES:
+        document += _figures(report, figures)
+    return document
+
+
+def timeline(report: Scorecard) -> Document:
+    def row(experiment: Experiment) -> list[Cell]:
+        runs = Runs(f"{report.filter} experiment:{quoted(experiment.name)}".strip())
+        settings = (
+            {"model": experiment.model} if experiment.model else {}
+        ) | experiment.fingerprint
+        return [
+            Span(short(experiment.name), link=runs),
+            _when(experiment.started),
+            ", ".join(f"{key} {short(value)}" for key, value in settings.items()) or NOTHING,
+        ]
+
+    if not any(
+        one.started is not None or one.model or one.fingerprint for one in report.experiments
+    ):
+        return []
+    latest = report.experiments[-_MOST_GROUPS:]
+    earlier = len(report.experiments) - len(latest)
+    return [
+        Heading("Experiments in time order", 1),
+        *table(["experiment", "started (UTC)", "fingerprint"], latest, row, _MOST_GROUPS),
+        *([note(f"And {earlier:,} earlier.")] if earlier else []),
+    ]
+
+
+def _passes(group: Group) -> list[Cell]:
+    rate = group.estimate("pass_rate")
+    return [
+        short(group.name),
+        count(group.runs, runs_of(group)),
+        f"{group.tasks:,}",
+        figure_cell(group, group.figures.get("pass_rate")),
+        bar(rate),
+        interval(rate),
+    ]
+
+
+def _figures(report: Scorecard, headings: dict[str, str]) -> Document:
+    def row(group: Group) -> list[Cell]:
+        return [short(group.name), *(figure_cell(group, group.figures.get(n)) for n in headings)]
+
+    shown = report.groups[:_MOST_GROUPS]
+    if not any(name in group.figures for group in shown for name in headings):
+        return []
+    return table([report.by, *(f">{name}" for name in headings.values())], shown, row, len(shown))
+
+
+def _when(started: float | None) -> Cell:
+    if started is None or not 0 <= started < _LAST_SECOND:
+        return NOTHING
+    return f"{datetime.fromtimestamp(started, UTC):%Y-%m-%d %H:%M}"

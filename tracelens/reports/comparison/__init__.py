@@ -1,0 +1,93 @@
+"""Whether a change helped: two experiments, paired by task."""
+
+from collections.abc import Sequence
+
+from tracelens.errors import TracelensError, suggestion
+from tracelens.reports.comparison.pairing import compared
+from tracelens.reports.comparison.records import Comparison, FigureChange, Lead, TaskChange
+from tracelens.reports.comparison.sides import Side, by_experiment, path_name, whole
+from tracelens.workspace import Workspace
+
+__all__ = [
+    "Comparison",
+    "FigureChange",
+    "Lead",
+    "TaskChange",
+    "compare",
+    "compare_experiments",
+    "experiments",
+]
+
+_UNDATED = "The runs record no start time, so the base is whichever comes first in the files."
+
+
+def compare(base: Workspace, new: Workspace, *, filter: str = "") -> Comparison:
+    """All the runs of one workspace against those of another, under the new one's guardrails."""
+    first, second = whole(base, filter), whole(new, filter)
+    for parts in range(1, len(new.paths[0].parts)):
+        if first.name == second.name and base.paths != new.paths:
+            first.name, second.name = path_name(base, parts), path_name(new, parts)
+    return compared(first, second)
+
+
+def compare_experiments(
+    workspace: Workspace,
+    base: str | None = None,
+    variants: Sequence[str] | None = None,
+    *,
+    filter: str = "",
+) -> list[Comparison]:
+    """Each variant against the base.
+
+    Without a base, it is the earliest experiment that shares a task with the variant.
+    Without variants, they are all the experiments that share a task with their base.
+    """
+    sides = by_experiment(workspace, filter)
+    for name in (base, *(variants or ())):
+        if name is not None and name not in sides:
+            among = " among the runs that match the filter" if filter else ""
+            raise TracelensError(f"there is no experiment {name}{among}. {suggestion(name, sides)}")
+    if base is not None and variants:
+        if base in variants:
+            raise TracelensError(f"{base} cannot be both the base and a variant")
+        return [compared(sides[base], sides[name]) for name in variants]
+    comparisons = []
+    for name in variants or sides:
+        new, candidates = sides[name], _bases(name, list(sides), base, variants)
+        first = next((sides[c] for c in candidates if sides[c].shares_tasks(new)), None)
+        if first:
+            guessed = base is None and None in (first.setup.started, new.setup.started)
+            comparisons.append(compared(first, new, [_UNDATED] if guessed else []))
+        elif variants:
+            raise TracelensError(f"no other experiment shares a task with {name}")
+    if not comparisons:
+        raise TracelensError(_nothing_to_compare(sides, base))
+    return comparisons
+
+
+def experiments(workspace: Workspace) -> list[str]:
+    """Their names in time order. Those that record no time come last, in source order."""
+    return list(by_experiment(workspace, ""))
+
+
+def _bases(
+    name: str, timeline: list[str], base: str | None, variants: Sequence[str] | None
+) -> list[str]:
+    """The experiments that may serve as this one's base, the best first."""
+    if base is not None:
+        return [] if name == base else [base]
+    if variants:
+        return [other for other in timeline if other not in variants]
+    return timeline[: timeline.index(name)]
+
+
+def _nothing_to_compare(sides: dict[str, Side], base: str | None) -> str:
+    if not sides:
+        return "there are no runs to compare"
+    if len(sides) == 1:
+        return (
+            f"there is only one experiment, {next(iter(sides))}; open a folder that holds a "
+            "second, or name two paths: tracelens compare BASE NEW"
+        )
+    which = "no two experiments share a task" if base is None else f"{base} shares no task"
+    return f"{which}; runs of the same problem need the same `task`"

@@ -1,0 +1,45 @@
+"""Reasons not to take a comparison at its word."""
+
+import re
+from collections.abc import Iterator
+
+from tracelens.reports.comparison.sides import Side
+from tracelens.reports.scorecard import Group
+from tracelens.text.clean import plural
+
+_DATA = re.compile(r"data[\W_]?set|^data(?![a-z])|bench|suite|^tasks?(?![a-z])", re.IGNORECASE)
+_GRADER = re.compile(r"grad(er|ing)|judge|scor(er|ing)|rubric|evaluator|verifier", re.IGNORECASE)
+
+
+def fingerprint_changes(base: Side, new: Side) -> dict[str, tuple[str | None, str | None]]:
+    before, after = base.setup.fingerprint, new.setup.fingerprint
+    both = {key: (before.get(key), after.get(key)) for key in before | after}
+    return {key: values for key, values in both.items() if values[0] != values[1]}
+
+
+def about_setup(base: Side, new: Side) -> Iterator[str]:
+    changed = list(fingerprint_changes(base, new))
+    if any(map(_DATA.search, changed)):
+        yield "The data set changed, so tasks of the same name may not be the same."
+    graders = base.setup.graders, new.setup.graders
+    if any(map(_GRADER.search, changed)) or (all(graders) and graders[0] != graders[1]):
+        yield "The grader changed, so the difference may lie in the grading."
+    if base.setup.model != new.setup.model and "model" not in changed:
+        changed.append("model")
+    if len(changed) > 1:
+        yield f"Several things changed at once ({', '.join(changed)}): any could be the cause."
+    first, second = base.workspace.config, new.workspace.config
+    if any(getattr(first, t) != getattr(second, t) for t in ("tools", "flags", "outcome", "check")):
+        yield "The two sides are flagged or checked by different tracelens.toml files."
+    for side in (base, new):
+        if len(side.experiments) > 1:
+            yield f"{side.name} pools {len(side.experiments)} experiments."
+
+
+def about_grades(base: Group, new: Group) -> Iterator[str]:
+    if base.ungraded * new.runs != new.ungraded * base.runs:
+        yield (
+            f"Ungraded runs are left out of the pass rate: {base.ungraded:,} of "
+            f"{plural(base.runs, 'run')} in {base.name}, and {new.ungraded:,} of {new.runs:,} "
+            f"in {new.name}."
+        )

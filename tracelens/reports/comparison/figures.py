@@ -1,0 +1,67 @@
+"""Every scorecard figure before and after, and the guardrails on them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tracelens.config import Guardrail
+from tracelens.reports.comparison.records import FigureChange, GuardrailResult, change_between
+from tracelens.reports.scorecard import Figure, Group
+from tracelens.reports.scorecard.board import Board
+from tracelens.reports.scorecard.measures import Measure
+from tracelens.reports.scorecard.records import COUNTS
+from tracelens.stats.estimate import Estimate
+from tracelens.stats.paired import paired_p, significant
+
+
+def figure_changes(base: Group, new: Group, boards: tuple[Board, Board]) -> list[FigureChange]:
+    before, after = _all_figures(base), _all_figures(new)
+    changes = []
+    for name, figure in (before | after).items():
+        change = FigureChange(figure.measure, before.get(name), after.get(name), None)
+        if name in base.figures and name in new.figures:
+            change = replace(change, beyond_noise=_beyond_noise(change, *boards))
+        changes.append(change)
+    return changes
+
+
+def guardrail_result(guardrail: Guardrail, base: Group, new: Group) -> GuardrailResult:
+    """A key of `metrics` needs no prefix, unless a figure of the same name is recorded."""
+    before, after = _values(base), _values(new)
+    name = guardrail.metric
+    if name not in before and name not in after:
+        name = f"metrics.{name}"
+    return GuardrailResult(guardrail, before.get(name), after.get(name))
+
+
+def _beyond_noise(figure: FigureChange, base: Board, new: Board) -> bool:
+    if not figure.change:
+        return False
+    before, after = base.task_means(figure.measure), new.task_means(figure.measure)
+    differences = [change_between(before[task], after[task]) for task in before if task in after]
+    return sum(differences) * figure.change > 0 and significant(paired_p(differences))
+
+
+def _values(group: Group) -> dict[str, float]:
+    counts = {name: getattr(group, name) for name in COUNTS}
+    if "abstention_rate" not in group.figures:
+        del counts["abstained"]
+    return counts | {name: figure.value for name, figure in _all_figures(group).items()}
+
+
+def _all_figures(group: Group) -> dict[str, Figure]:
+    return {figure.measure.name: figure for figure in _figures(group)}
+
+
+def _figures(group: Group) -> Iterator[Figure]:
+    """The means, and beside them the figures that are not a mean over runs."""
+    for figure in group.figures.values():
+        yield figure
+        if (measure := figure.measure).topic == "spend" and figure.p95 is not None:
+            name, title = f"p95.{measure.name}", f"{measure.title}, p95"
+            tail = replace(measure, name=name, title=title, filter=measure.at_least(figure.p95))
+            yield Figure(tail, Estimate(figure.p95), figure.runs)
+    for tries in group.tries:
+        for name, title in (("pass_at", f"pass@{tries.k}"), ("pass_hat", f"pass^{tries.k}")):
+            graded = "is:pass,fail"
+            measure = Measure(f"{name}.{tries.k}", title, "trials", "share", graded, "higher")
+            yield Figure(measure, getattr(tries, name), group.passed + group.failed)

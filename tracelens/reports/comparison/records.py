@@ -1,0 +1,190 @@
+"""A comparison as plain data."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from tracelens.config import Guardrail
+from tracelens.model import Call, Summary
+from tracelens.reports.alignment import Difference
+from tracelens.reports.scorecard import Figure, Group
+from tracelens.reports.scorecard.measures import Measure
+from tracelens.reports.scorecard.tasks import Task
+from tracelens.stats.clusters import ROUNDING
+from tracelens.stats.estimate import Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class Parting:
+    """The first place where two runs' calls differ."""
+
+    position: int
+    """Zero-based, and the same in both runs, since the calls before it are alike."""
+    difference: Difference
+    base: Call | None
+    new: Call | None
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """A run from each side, one passing and one failing, and what sets the failing one apart."""
+
+    base: Summary
+    new: Summary
+    criteria: list[str]
+    flags: list[str]
+    parting: Parting | None
+    """None if the calls and results are the same, or the runs could not be read."""
+    same_calls: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "base": self.base.digest,
+            "new": self.new.digest,
+            "criteria": self.criteria,
+            "flags": self.flags,
+            "call": self.parting.position if self.parting else None,
+            "difference": self.parting.difference if self.parting else None,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class TaskChange:
+    base: Task
+    new: Task
+    beyond_noise: bool
+    """Allowing for the number of tasks compared."""
+    lead: Lead | None = None
+    """Only the largest changes have one."""
+
+    @property
+    def task(self) -> str:
+        return self.base.id
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "task": self.task,
+            "base": {"passed": self.base.passed, "failed": self.base.failed},
+            "new": {"passed": self.new.passed, "failed": self.new.failed},
+            "beyond_noise": self.beyond_noise,
+            "lead": self.lead.to_json() if self.lead else None,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class FigureChange:
+    measure: Measure
+    base: Figure | None
+    new: Figure | None
+    beyond_noise: bool | None
+    """By a test paired by task. None for a figure that has no value for each task."""
+
+    @property
+    def change(self) -> float | None:
+        return change_between(self.base.value, self.new.value) if self.base and self.new else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "base": self.base.value if self.base else None,
+            "new": self.new.value if self.new else None,
+            "beyond_noise": self.beyond_noise,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class GuardrailResult:
+    guardrail: Guardrail
+    base: float | None
+    new: float | None
+
+    @property
+    def status(self) -> Literal["held", "broken", "missing"]:
+        if self.base is None or self.new is None:
+            return "missing"
+        rise, fall = self.guardrail.max_increase, self.guardrail.max_decrease
+        too_high = rise is not None and change_between(self.base + rise, self.new) > 0
+        too_low = fall is not None and change_between(self.base - fall, self.new) < 0
+        return "broken" if too_high or too_low else "held"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    base: Group
+    """Its runs of the shared tasks."""
+    new: Group
+    only_base: list[str]
+    only_new: list[str]
+    ungraded: list[str]
+    """Shared tasks with no grade on one side or both, which the difference leaves out."""
+    rates: tuple[float, float] | None
+    """Each side's pass rate on the other shared tasks, which all weigh the same."""
+    difference: Estimate | None
+    p: float | None
+    verdict: Literal["better", "worse", "unclear"]
+    tasks_needed: int | None
+    """To confirm an unclear difference of the size seen."""
+    improved: list[TaskChange]
+    worsened: list[TaskChange]
+    figures: list[FigureChange]
+    changed: dict[str, tuple[str | None, str | None]]
+    """What differs in the fingerprint."""
+    models: tuple[str | None, str | None]
+    guardrails: list[GuardrailResult]
+    warnings: list[str]
+
+    @property
+    def tasks(self) -> int:
+        """How many are shared."""
+        return self.base.tasks
+
+    @property
+    def broken_guardrails(self) -> list[str]:
+        return self._guardrails("broken")
+
+    @property
+    def gate_error(self) -> str | None:
+        """Why the gate cannot decide."""
+        if missing := self._guardrails("missing"):
+            return f"a guardrail's metric is not recorded on both sides: {', '.join(missing)}"
+        never_graded = not (self.base.tries or self.new.tries)
+        if self.difference is None and not (never_graded and self.guardrails):
+            return "no shared task has a grade on both sides"
+        return None
+
+    @property
+    def gate(self) -> Literal["keep", "revert"] | None:
+        if self.gate_error:
+            return None
+        return "revert" if self.verdict == "worse" or self.broken_guardrails else "keep"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "base": self.base.name,
+            "new": self.new.name,
+            "tasks": self.tasks,
+            "only_base": self.only_base,
+            "only_new": self.only_new,
+            "ungraded": self.ungraded,
+            "difference": asdict(self.difference) if self.difference else None,
+            "p": self.p,
+            "verdict": self.verdict,
+            "tasks_needed": self.tasks_needed,
+            "improved": [change.task for change in self.improved],
+            "worsened": [change.task for change in self.worsened],
+            "regressed": [change.task for change in self.worsened if change.beyond_noise],
+            "changed": {key: list(values) for key, values in self.changed.items()},
+            "models": list(self.models),
+            "broken_guardrails": self.broken_guardrails,
+            "missing_guardrails": self._guardrails("missing"),
+            "gate": self.gate,
+            "warnings": self.warnings,
+            "figures": {figure.measure.name: figure.to_json() for figure in self.figures},
+            "task_changes": [change.to_json() for change in (*self.worsened, *self.improved)],
+        }
+
+    def _guardrails(self, status: str) -> list[str]:
+        return [*dict.fromkeys(g.guardrail.metric for g in self.guardrails if g.status == status)]
+
+
+def change_between(base: float, new: float) -> float:
+    """Exactly zero where they differ only by rounding."""
+    return new - base if abs(new - base) > ROUNDING * max(abs(base), abs(new), ROUNDING**0.5) else 0

@@ -1,0 +1,156 @@
+"""Adding up one group's runs as they stream past."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from math import inf
+
+from tracelens.config import Config
+from tracelens.model import Summary
+from tracelens.model.run import FALLBACK
+from tracelens.reports.scorecard import measures
+from tracelens.reports.scorecard.experiments import Experiment, in_time_order
+from tracelens.reports.scorecard.measures import Measure
+from tracelens.reports.scorecard.records import Activity, ClusterBy, Figure, Group
+from tracelens.reports.scorecard.tasks import Spend, Task, Trial, shopping_list, tries_of
+from tracelens.stats.clusters import clustered, clustered_mean, clustered_share, percentile
+
+
+class _Column:
+    """One measure's observations, and the task of each."""
+
+    def __init__(self) -> None:
+        self.tasks: list[str] = []
+        self.values = array("d")
+
+
+class Board:
+    def __init__(self, config: Config, cluster: ClusterBy = "task") -> None:
+        self._by_world = cluster == "world"
+        self._knows_tiers = bool(config.tools.fallback)
+        self._knows_abstention = bool(config.flags.abstention) or any(
+            check.answer and check.answer.abstains for check in config.check
+        )
+        self._columns: defaultdict[Measure, _Column] = defaultdict(_Column)
+        self._digests: defaultdict[Measure, list[str]] = defaultdict(list)
+        self._trials: dict[str, list[Trial]] = {}
+        self._worlds: dict[str, str] = {}
+        self._tools: dict[str, Activity] = {}
+        self._agents: dict[str, Activity] = {}
+        self._experiments: dict[str, Experiment] = {}
+        self._needless: list[str] = []
+        self._setbacks = self._recoveries = 0
+
+    def add(self, run: Summary) -> None:
+        trial = _trial(run)
+        self._trials.setdefault(run.task, []).append(trial)
+        for measure, value in measures.observations(run, trial.outcome):
+            column = self._columns[measure]
+            column.tasks.append(run.task)
+            column.values.append(value)
+            if measure.filter is None and value:
+                self._digests[measure].append(run.digest)
+        for tallies, activities in ((run.tools, self._tools), (run.agents, self._agents)):
+            for name, tally in tallies.items():
+                if name not in activities:
+                    activities[name] = Activity(name)
+                activities[name].add(tally, run.digest)
+        if run.experiment not in self._experiments:
+            self._experiments[run.experiment] = Experiment(run.experiment)
+        self._experiments[run.experiment].add(run)
+        if self._by_world and run.world:
+            self._worlds.setdefault(run.task, run.world)
+        if trial.fell_back and _fell_back_needlessly(run):
+            self._needless.append(run.digest)
+        self._knows_tiers = self._knows_tiers or run.tier_known
+        self._knows_abstention = self._knows_abstention or run.abstained is not None
+        self._setbacks += run.setbacks
+        self._recoveries += run.recoveries
+
+    def task_means(self, measure: Measure) -> dict[Hashable, float]:
+        column = self._columns[measure]
+        tasks = clustered(zip(column.tasks, column.values, strict=True))
+        return {task: total / count for task, (total, count) in tasks.items()}
+
+    def group(self, name: str, filter: str) -> Group:
+        grid = [Task.of(task, trials) for task, trials in self._trials.items()]
+        trials = [trial for task in grid for trial in task.trials]
+        outcomes = Counter(trial.outcome for trial in trials)
+        gave_up = [t.abstained for t in trials if t.outcome == "fail" and not t.crashed]
+        return Group(
+            name=name,
+            filter=filter,
+            runs=len(trials),
+            tasks=len(grid),
+            passed=outcomes["pass"],
+            failed=outcomes["fail"],
+            ungraded=outcomes[None],
+            crashed=sum(trial.crashed for trial in trials),
+            abstained=gave_up.count(True),
+            wrong=gave_up.count(False),
+            clusters=len(set(map(self._cluster_of, self._trials))),
+            figures={measure.name: self._figure(measure) for measure in self._recorded()},
+            tries=tries_of(grid, self._cluster_of),
+            grid=grid,
+            setbacks=self._setbacks,
+            recoveries=self._recoveries,
+            overheads=_overheads(trials),
+            tools=_busiest_first(self._tools.values()),
+            agents=_busiest_first(self._agents.values()),
+            shopping_list=shopping_list(grid),
+            needless_fallbacks=self._needless,
+            experiments=in_time_order(self._experiments.values()),
+        )
+
+    def _cluster_of(self, task: str) -> Hashable:
+        return ("world", self._worlds[task]) if task in self._worlds else task
+
+    def _recorded(self) -> list[Measure]:
+        unknown = set() if self._knows_tiers else {measures.FELL_BACK}
+        if not self._knows_abstention:
+            unknown |= {measures.WRONG, measures.ABSTAINED}
+        ordered = dict.fromkeys([*measures.STANDARD, *self._columns])
+        return [m for m in ordered if m in self._columns and m not in unknown]
+
+    def _figure(self, measure: Measure) -> Figure:
+        tasks, values = self._columns[measure].tasks, self._columns[measure].values
+        names = map(self._cluster_of, tasks) if self._worlds else tasks
+        clusters = clustered(zip(names, values, strict=True)).values()
+        if measure.unit in ("share", "score"):
+            digests = self._digests[measure] if measure.filter is None else None
+            return Figure(measure, clustered_share(clusters), len(values), digests=digests)
+        mean = clustered_mean(clusters, 0.0 if min(values) >= 0 else -inf)
+        return Figure(measure, mean, len(values), percentile(values, 95))
+
+
+def _trial(run: Summary) -> Trial:
+    return Trial(
+        run.digest,
+        run.trial,
+        run.outcome,
+        crashed=run.error is not None,
+        abstained=bool(run.abstained),
+        fell_back=FALLBACK in run.flags,
+        thrashed="thrash" in run.flags,
+        tokens=run.tokens,
+        cost=run.cost,
+        seconds=run.seconds,
+    )
+
+
+def _fell_back_needlessly(run: Summary) -> bool:
+    """Tools were expected, and none of them is a fallback that it used."""
+    used = {name for name, tally in run.tools.items() if tally.fallback}
+    return bool(run.expected_tools) and used.isdisjoint(run.expected_tools)
+
+
+def _overheads(trials: list[Trial]) -> dict[str, tuple[Spend, Spend]]:
+    sides = {
+        FALLBACK: ([t for t in trials if t.fell_back], [t for t in trials if not t.fell_back]),
+        "thrash": ([t for t in trials if t.thrashed], [t for t in trials if not t.thrashed]),
+    }
+    return {kind: (Spend.of(some), Spend.of(rest)) for kind, (some, rest) in sides.items() if some}
+
+
+def _busiest_first(activities: Iterable[Activity]) -> list[Activity]:
+    return sorted(activities, key=lambda activity: -activity.calls)

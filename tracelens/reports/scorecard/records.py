@@ -1,0 +1,169 @@
+"""The scorecard as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from tracelens.model import Tally
+from tracelens.reports.scorecard.experiments import Experiment
+from tracelens.reports.scorecard.measures import STANDARD, Measure, Topic
+from tracelens.reports.scorecard.tasks import Candidate, Spend, Task, Tries
+from tracelens.stats.estimate import Estimate
+
+ClusterBy = Literal["task", "world"]
+
+COUNTS = ("runs", "tasks", "passed", "failed", "ungraded", "crashed", "abstained", "wrong")
+CALL_FLAGS = ("empty", "error", "fallback", "thrash")
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    measure: Measure
+    estimate: Estimate
+    runs: int
+    """How many runs it is taken over."""
+    p95: float | None = None
+    digests: Sequence[str] | None = None
+    """The runs that it counts, where its measure has no filter."""
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value
+
+
+@dataclass(slots=True)
+class Activity:
+    """The calls of one tool or one agent."""
+
+    name: str
+    runs: int = 0
+    calls: int = 0
+    tier: str | None = None
+    tokens: int | None = None
+    flagged: dict[str, int] = field(default_factory=lambda: dict.fromkeys(CALL_FLAGS, 0))
+    """Calls, by kind of flag."""
+    digests: dict[str, list[str]] = field(default_factory=dict)
+    """The runs with those calls."""
+
+    def add(self, tally: Tally, digest: str) -> None:
+        self.runs += 1
+        self.calls += tally.calls
+        self.tier = tally.tier or self.tier
+        if tally.tokens is not None:
+            self.tokens = (self.tokens or 0) + tally.tokens
+        for kind in CALL_FLAGS:
+            if count := getattr(tally, kind):
+                self.flagged[kind] += count
+                self.digests.setdefault(kind, []).append(digest)
+
+    def to_json(self) -> dict[str, Any]:
+        own = ("name", "runs", "calls", "tier", "tokens")
+        return {name: getattr(self, name) for name in own} | self.flagged
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Group:
+    """The figures of the runs that share a value of the field grouped by."""
+
+    name: str
+    filter: str
+    """Matches exactly these runs."""
+    runs: int
+    tasks: int
+    passed: int
+    failed: int
+    ungraded: int
+    crashed: int
+    abstained: int
+    """Failed runs that abstained. A crash counts neither here nor as wrong."""
+    wrong: int
+    clusters: int
+    figures: dict[str, Figure]
+    """By name, such as `pass_rate` or `metrics.reach`. What was not recorded is left out."""
+    tries: list[Tries]
+    grid: list[Task]
+    setbacks: int
+    """Empty or failed calls."""
+    recoveries: int
+    overheads: dict[str, tuple[Spend, Spend]]
+    """For `fallback` and `thrash`: the runs with that flag, and the rest."""
+    tools: list[Activity]
+    agents: list[Activity]
+    shopping_list: list[Candidate]
+    needless_fallbacks: list[str]
+    """The digests of runs that fell back although a domain tool was expected."""
+    experiments: list[Experiment]
+
+    def estimate(self, name: str) -> Estimate | None:
+        return self.figures[name].estimate if name in self.figures else None
+
+    def on(self, *topics: Topic) -> list[Figure]:
+        return [figure for figure in self.figures.values() if figure.measure.topic in topics]
+
+    @property
+    def flaky(self) -> list[Task]:
+        return [task for task in self.grid if task.passed and task.failed]
+
+    @property
+    def always_pass(self) -> list[Task]:
+        """One trial is too few to say always, or never."""
+        return [task for task in self.grid if task.passed > 1 and task.passed == len(task.trials)]
+
+    @property
+    def never_pass(self) -> list[Task]:
+        return [task for task in self.grid if task.failed > 1 and not task.passed]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            **{count: getattr(self, count) for count in COUNTS},
+            **{measure.name: _figure(self.figures.get(measure.name)) for measure in STANDARD},
+            "pass_at": {str(tries.k): asdict(tries.pass_at) for tries in self.tries},
+            "pass_hat": {str(tries.k): asdict(tries.pass_hat) for tries in self.tries},
+            "tasks_at": {str(tries.k): tries.tasks for tries in self.tries},
+            "p95": {figure.measure.name: figure.p95 for figure in self.on("spend")},
+            **{topic: self._by_name(topic) for topic in ("criteria", "flags", "metrics")},
+            "setbacks": self.setbacks,
+            "recoveries": self.recoveries,
+            "overheads": {
+                kind: {"with": asdict(flagged), "without": asdict(rest)}
+                for kind, (flagged, rest) in self.overheads.items()
+            },
+            "tools": [tool.to_json() for tool in self.tools],
+            "agents": [agent.to_json() for agent in self.agents],
+            "shopping_list": [asdict(candidate) for candidate in self.shopping_list],
+            "needless_fallbacks": self.needless_fallbacks,
+            "grid": {task.id: [trial.outcome for trial in task.trials] for task in self.grid},
+            "flaky": [task.id for task in self.flaky],
+            "always_pass": [task.id for task in self.always_pass],
+            "never_pass": [task.id for task in self.never_pass],
+            "experiments": [
+                {key: getattr(one, key) for key in ("name", "started", "model", "fingerprint")}
+                for one in self.experiments
+            ],
+        }
+
+    def _by_name(self, topic: str) -> dict[str, Any]:
+        return {
+            name.removeprefix(f"{topic}."): _figure(figure)
+            for name, figure in self.figures.items()
+            if figure.measure.topic == topic
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Scorecard:
+    by: str
+    cluster: ClusterBy
+    filter: str
+    groups: list[Group]
+    experiments: list[Experiment]
+    """In time order."""
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """An object for each group."""
+        return [group.to_json() for group in self.groups]
+
+
+def _figure(figure: Figure | None) -> dict[str, Any] | None:
+    return asdict(figure.estimate) if figure else None

@@ -1,0 +1,55 @@
+"""Means whose intervals allow for observations that come in clusters, such as a task's trials."""
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from math import ceil, hypot, inf, sqrt
+
+from tracelens.stats.estimate import Estimate, wilson
+
+Cluster = tuple[float, int]
+"""The sum of a cluster's observations, and their number."""
+
+ROUNDING = 1e-9
+"""Relative differences below this come from floating point, not from the data."""
+
+
+def clustered(observations: Iterable[tuple[Hashable, float]]) -> dict[Hashable, Cluster]:
+    clusters: dict[Hashable, Cluster] = {}
+    for name, value in observations:
+        total, count = clusters.get(name, (0.0, 0))
+        clusters[name] = (total + value, count + 1)
+    return clusters
+
+
+def mean_and_error(clusters: Collection[Cluster]) -> tuple[float, float]:
+    """The mean of all observations, and its standard error: zero if the clusters do not vary."""
+    size, number = sum(count for _, count in clusters), len(clusters)
+    mean = sum(total for total, _ in clusters) / size
+    spread = hypot(*(total - mean * count for total, count in clusters)) / size
+    return mean, spread * sqrt(number / (number - 1)) if spread > ROUNDING * abs(mean) else 0.0
+
+
+def clustered_mean(
+    clusters: Collection[Cluster], least: float = -inf, most: float = inf
+) -> Estimate:
+    """With Student's t. Clusters that do not vary, like a single one, give no interval."""
+    mean, error = mean_and_error(clusters)
+    if not error:
+        return Estimate(mean)
+    from scipy.special import stdtrit
+
+    margin = error * float(stdtrit(len(clusters) - 1, 0.975))
+    return Estimate(mean, max(least, mean - margin), min(most, mean + margin))
+
+
+def clustered_share(clusters: Collection[Cluster]) -> Estimate:
+    """A mean from 0 to 1. Where the clusters do not vary, Wilson's interval on their number."""
+    share = clustered_mean(clusters, 0.0, 1.0)
+    if share.low is None and len(clusters) > 1:
+        bounds = wilson(share.value * len(clusters), len(clusters)) or share
+        return Estimate(share.value, bounds.low, bounds.high)
+    return share
+
+
+def percentile(values: Sequence[float], percent: int) -> float:
+    """By nearest rank, so it is a value that occurred."""
+    return sorted(values)[ceil(len(values) * percent / 100) - 1]

@@ -1,0 +1,102 @@
+"""Whether two experiments differ, from the difference on each task that they share."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from math import ceil, exp, lgamma
+from statistics import variance
+
+from tracelens.stats.clusters import ROUNDING, clustered_mean, mean_and_error
+from tracelens.stats.estimate import Estimate, Z
+
+ALPHA = 0.05
+FEWEST_TO_TELL = 6
+"""With fewer tasks that differ, no exact test reaches `ALPHA`."""
+
+_MOST_FOR_EXACT = 24
+_Z_POWER = 0.8416
+
+
+def paired_difference(differences: Sequence[float]) -> Estimate:
+    """The mean of differences between rates."""
+    mean = clustered_mean([(difference, 1) for difference in differences], -1.0, 1.0)
+    if mean.low is not None or len(differences) == 1:
+        return mean
+    # Every task moved alike. Wilson's bound on the share of tasks that might not have.
+    unseen = Z**2 / (len(differences) + Z**2)
+    centre = mean.value * (1 - unseen)
+    return Estimate(mean.value, centre - unseen, centre + unseen)
+
+
+def paired_p(differences: Sequence[float]) -> float:
+    """Two-sided. Exact where few tasks differ or all by the same amount, else by Student's t."""
+    moved = [difference for difference in differences if difference]
+    if len(moved) <= _MOST_FOR_EXACT:
+        return sign_flip_p(moved)
+    sizes = [abs(difference) for difference in moved]
+    if max(sizes) - min(sizes) <= ROUNDING * max(sizes):
+        rose = sum(difference > 0 for difference in moved)
+        return mcnemar_p(rose, len(moved) - rose)
+    return t_test_p(differences)
+
+
+def sign_flip_p(differences: Sequence[float]) -> float:
+    """The share of all ways to sign the differences whose sum is as far from zero as theirs."""
+    observed = abs(sum(differences)) - ROUNDING * sum(map(abs, differences))
+    if observed <= 0:
+        return 1.0
+    first, second = _signed_sums(differences[::2]), sorted(_signed_sums(differences[1::2]))
+    as_large = sum(len(second) - bisect_left(second, observed - part) for part in first)
+    return 2 * as_large / (len(first) * len(second))
+
+
+def mcnemar_p(rose: int, fell: int) -> float:
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(rose, fell), rose + fell, 0.5)))
+
+
+def t_test_p(differences: Sequence[float]) -> float:
+    from scipy.special import stdtr
+
+    mean, error = mean_and_error([(difference, 1) for difference in differences])
+    return 2 * float(stdtr(len(differences) - 1, -abs(mean) / error)) if error else float(not mean)
+
+
+def tasks_needed(differences: Sequence[float], effect: float) -> int:
+    """How many tasks that vary like these would find `effect` four times in five."""
+    return ceil((Z + _Z_POWER) ** 2 * variance(differences) / effect**2)
+
+
+def fisher_drop_p(passed: int, failed: int, then_passed: int, then_failed: int) -> float:
+    """One-sided: the chance of so few passes afterwards, had nothing changed."""
+    passes, failures, after = passed + then_passed, failed + then_failed, then_passed + then_failed
+    ways = _log_comb(passes + failures, after)
+    chances = (
+        exp(_log_comb(passes, few) + _log_comb(failures, after - few) - ways)
+        for few in range(max(0, after - failures), then_passed + 1)
+    )
+    return min(1.0, sum(chances))
+
+
+def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
+    """Each p adjusted for the number of tests, in the order given."""
+    adjusted, least = [1.0] * len(p_values), 1.0
+    ranked = sorted(range(len(p_values)), key=p_values.__getitem__)
+    for rank, position in reversed(list(enumerate(ranked, 1))):
+        adjusted[position] = least = min(least, p_values[position] * len(p_values) / rank)
+    return adjusted
+
+
+def significant(p: float) -> bool:
+    return p < ALPHA - ROUNDING
+
+
+def _signed_sums(values: Sequence[float]) -> list[float]:
+    sums = [0.0]
+    for value in values:
+        sums = [total + signed for total in sums for signed in (value, -value)]
+    return sums
+
+
+def _log_comb(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
