@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from functools import lru_cache
-from math import ceil, comb
+from math import ceil
 
 from tracelens.stats.draws import drawn, jeffreys
 from tracelens.stats.estimate import Estimate, Z, wilson
@@ -75,9 +75,9 @@ def krippendorff_alpha(runs: Iterable[tuple[int, int]]) -> float | None:
 
 def mcnemar(better: int, worse: int) -> float:
     """The exact two-sided p of so uneven a split among the pairs that differ."""
-    differing = better + worse
-    tail = sum(comb(differing, k) for k in range(min(better, worse) + 1))
-    return min(1.0, 2 * tail / (1 << differing))
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(better, worse), better + worse, 0.5)))
 
 
 def trials_to_tell(rate: float, bar: float) -> int | None:

@@ -9,7 +9,8 @@ from tracelens.stats.agreement import Confusion
 from tracelens.stats.draws import drawn, jeffreys
 from tracelens.stats.estimate import Estimate, Z
 
-_MOST_UNSEEN = 0.05
+NEGLIGIBLE = 0.05
+"""A share of the runs too small to stand in the way of an estimate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ def post_stratified(given: Iterable[Pile]) -> Estimate | None:
     piles = [pile for pile in given if pile.runs]
     seen = [pile for pile in piles if pile.labelled]
     covered = sum(pile.runs for pile in seen)
-    if not seen or covered < (1 - _MOST_UNSEEN) * sum(pile.runs for pile in piles):
+    if not seen or covered < (1 - NEGLIGIBLE) * sum(pile.runs for pile in piles):
         return None
 
     def rate(random: Random) -> float:

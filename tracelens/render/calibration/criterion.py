@@ -1,6 +1,6 @@
 """One criterion's part of the judge report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tracelens.render.calibration.grader import grader_section
 from tracelens.render.calibration.parts import (
@@ -10,6 +10,7 @@ from tracelens.render.calibration.parts import (
     aside,
     capped,
     coefficient,
+    listed,
     share,
 )
 from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table
@@ -20,6 +21,7 @@ from tracelens.reports.calibration.report import CriterionReport, GraderReport
 from tracelens.reports.calibration.versions import Change
 from tracelens.text.clean import one_line, plural
 
+_MOST_NAMED = 10
 _CHANGES = {
     "better": Span("✓ better", "good"),
     "worse": Span("✗ worse", "bad"),
@@ -99,6 +101,7 @@ def _versions(versions: Sequence[GraderReport], test_looks: int, links: Links) -
     if changes:
         columns = ["Against the one before", ">Runs", ">Fixed", ">Broke", ">p", "Exact McNemar"]
         document.append(Table(columns, [_change(name, change, links) for name, change in changes]))
+        document += _runs_changed(*changes[-1], links)
     looked = f"Seen on test so far: {plural(test_looks, 'version')}."
     if split == "test":
         advice = "The more versions look, the more the best of them flatters."
@@ -118,6 +121,16 @@ def _change(name: str, change: Change, links: Links) -> list[Cell]:
         f"{change.p:.3f}" if change.p >= 0.001 else "<0.001",
         _CHANGES[change.verdict],
     ]
+
+
+def _runs_changed(name: str, change: Change, links: Links) -> Iterator[Paragraph]:
+    for verb, cases in (("fixed", change.fixed), ("broke", change.broke)):
+        if cases:
+            named = (links.to([case], f"{name} {verb}", case.id) for case in cases[:_MOST_NAMED])
+            rest = f" and {len(cases) - _MOST_NAMED:,} more" if len(cases) > _MOST_NAMED else ""
+            yield Paragraph([f"{name} {verb} ", *listed(named), f"{rest}."])
+    if change.basis == "all":
+        yield aside("Runs picked for one version's errors favour the next, and p cannot know that.")
 
 
 def _flags(criterion: CriterionReport, links: Links) -> Document:

@@ -12,7 +12,7 @@ from tracelens.text.clean import one_line, plural
 
 _LONGEST_REASON = 140
 _METHODS = {
-    "post_stratified": "sampled",
+    "post_stratified": "stratified",
     "labels_alone": "labels alone",
     "carried_over": "carried over",
 }
@@ -49,7 +49,7 @@ def _matrix(score: Score, grader: Grader, links: Links) -> Table:
 
     caught, passed = links.rates(score)
     return Table(
-        ["Label", ">It failed", ">It passed", "", ""],
+        ["Label", ">Graded fail", ">Graded pass", "", ""],
         [
             ["fail", cell("fail", "fail"), cell("fail", "pass"), "failures caught (TPR)", caught],
             ["pass", cell("pass", "fail"), cell("pass", "pass"), "good runs passed (TNR)", passed],
@@ -100,10 +100,14 @@ def _pass_rates(report: GraderReport, links: Links) -> Document:
     if not (whole and whole.estimate):
         return []
     rates = [whole, *report.experiments]
-    columns = ["Pass rate", ">Runs", ">It says", "Corrected", "", "Method"]
+    columns = ["Pass rate", ">Runs", ">As graded", "Corrected", "", "Method"]
     document = capped(columns, [_pass_rate(rate, links) for rate in rates])
     if any(rate.method == "labels_alone" for rate in rates):
-        document.append(aside("Labels alone: some kind of verdict has no label to correct it by."))
+        document.append(
+            aside(
+                "Labels alone: too many runs are ungraded, or have a verdict that no label checks."
+            )
+        )
     if carried := [rate for rate in rates if rate.method == "carried_over"]:
         note = "assumes that the grader errs on these runs as it does on the labelled ones."
         if not table.beats_chance:
@@ -116,9 +120,10 @@ def _pass_rates(report: GraderReport, links: Links) -> Document:
 
 def _pass_rate(rate: PassRate, links: Links) -> list[Cell]:
     name = "whole sample" if rate.experiment is None else rate.experiment or "other runs"
+    of_all = f" of {len(rate.runs) + rate.left_out:,}" if rate.left_out else ""
     return [
         one_line(name, 60),
-        links.to(rate.runs, name, f"{len(rate.runs):,}"),
+        links.to(rate.runs, name, f"{len(rate.runs):,}{of_all}"),
         percent(rate.uncorrected),
         Span(share(rate.estimate), "strong"),
         bar(rate.estimate),
@@ -149,7 +154,7 @@ def _disagreements(report: GraderReport) -> Document:
     ]
     return [
         Paragraph([queue, f"{among}:"]),
-        *capped(["Run", "Its reason", "Reviewer's note"], rows),
+        *capped(["Run", "Grader's reason", "Reviewer's note"], rows),
     ]
 
 

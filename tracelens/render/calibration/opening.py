@@ -6,7 +6,7 @@ from tracelens.render.calibration.parts import MARKS, Links, aside, share
 from tracelens.render.document import Document, Line, Paragraph, Span
 from tracelens.render.figures import percent
 from tracelens.reports.calibration import Calibration
-from tracelens.reports.calibration.report import CriterionReport
+from tracelens.reports.calibration.report import CriterionReport, GraderReport
 from tracelens.reports.calibration.sufficiency import Standing
 from tracelens.text.clean import plural
 
@@ -73,7 +73,9 @@ def _findings(criterion: CriterionReport, report: Calibration) -> Iterator[Line]
         if not graders:
             continue
         mark, tone = MARKS[standing]
-        subject, table = ", ".join(g.grader.name for g in graders), graders[0].headline.table
+        if standing == "good_enough" and not report.random:
+            words, tone = f"{words} by these labels", "warn"
+        subject, table = ", ".join(_name(g, report) for g in graders), graders[0].headline.table
         if len(graders) == 1 and table.n:
             subject += (
                 f" caught {table.both_fail:,} of {plural(table.human_fail, 'failure')} and passed "
@@ -93,6 +95,10 @@ def _findings(criterion: CriterionReport, report: Calibration) -> Iterator[Line]
         rate = Links(criterion.name).to(decided, "the sample", share(labels.pass_rate), "strong")
         basis = plural(len(decided), "random label")
         yield [f"The pass rate on {criterion.name} is ", rate, f", from {basis}."]
+
+
+def _name(grader: GraderReport, report: Calibration) -> str:
+    return grader.grader.name + ("" if grader.split == report.split else f" ({grader.split})")
 
 
 def _scope(report: Calibration) -> str:

@@ -1,6 +1,6 @@
 """The judge report on a workspace, or on two files."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,8 @@ from tracelens.labels import StoreError
 from tracelens.model import Label, Problem, Summary
 from tracelens.model.facts import Split
 from tracelens.query import Query
-from tracelens.reports.calibration.cases import cases_of
-from tracelens.reports.calibration.files import Roster
+from tracelens.reports.calibration.cases import Case, cases_of
+from tracelens.reports.calibration.files import add_grades, cases_in
 from tracelens.reports.calibration.report import Calibration
 from tracelens.reports.calibration.reviewers import before_settling
 from tracelens.reports.calibration.study import Study, looks_at_test
@@ -49,9 +49,7 @@ def calibrate(
     labels, problems = matched_labels(workspace, human) if human else (None, [])
     cases = cases_of(_runs(workspace, labels))
     if judge:
-        roster = Roster(cases.values())
-        roster.add_grades(judge)
-        problems += roster.problems
+        problems += add_grades(cases.values(), judge)
     chosen = {run.digest for run in workspace.summaries(query)} if query.terms else cases
     sample = None if all_labels or random else workspace.sample()
     versions = store.verdicts.versions()
@@ -63,7 +61,7 @@ def calibrate(
         grader=grader,
         split=split,
         order=sample and [cases[digest] for digest in sample.digests if digest in cases],
-        declared_random=random,
+        drawn_from=_labelled_experiments(cases.values()) if random else None,
         filter=filter.strip(),
         biasing_terms=_biasing_terms(query),
         versions=versions,
@@ -92,19 +90,17 @@ def calibrate_files(
     good_enough: float | None = None,
 ) -> Calibration:
     """The grades of one file against the labels of another, without the runs."""
-    roster = Roster()
-    roster.add_labels(human)
-    roster.add_grades(judge)
+    cases, problems = cases_in(human, judge)
     settings = load_config(find_config(human.resolve().parent)).calibration
     study = Study(
-        cases=roster.cases,
+        cases=cases,
         good_enough=good_enough or settings.good_enough,
         criterion=criterion,
         grader=grader,
         split=split,
-        declared_random=random,
+        drawn_from=cases if random else None,
     )
-    return _checked(study).report(problems=roster.problems)
+    return _checked(study).report(problems=problems)
 
 
 def _runs(workspace: Workspace, labels: list[Label] | None) -> Iterator[Summary]:
@@ -113,6 +109,12 @@ def _runs(workspace: Workspace, labels: list[Label] | None) -> Iterator[Summary]
         by_digest.setdefault(label.digest, []).append(label)
     for run in workspace.summaries():
         yield run if labels is None else replace(run, labels=by_digest.get(run.digest, []))
+
+
+def _labelled_experiments(cases: Collection[Case]) -> list[Case]:
+    """An experiment without a single label can hardly have been part of the draw."""
+    labelled = {case.experiment for case in cases if case.labels}
+    return [case for case in cases if case.experiment in labelled]
 
 
 def _biasing_terms(query: Query) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tracelens.reports.calibration.cases import Case
 from tracelens.reports.calibration.scoring import Labelled, Score, plain
-from tracelens.stats.correction import Pile, post_stratified, rogan_gladen
+from tracelens.stats.correction import NEGLIGIBLE, Pile, post_stratified, rogan_gladen
 from tracelens.stats.estimate import Estimate
 
 Method = Literal["post_stratified", "labels_alone", "carried_over"]
@@ -22,11 +22,14 @@ class PassRate:
     """The share that the grader passed, of those that it passed or failed."""
     experiment: str | None = None
     """None for the whole sample."""
+    left_out: int = 0
+    """Runs of the experiment that the grader neither passed nor failed."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "experiment": self.experiment,
             "runs": len(self.runs),
+            "left_out": self.left_out,
             "method": self.method,
             "uncorrected": self.uncorrected,
             "pass_rate": plain(self.estimate),
@@ -34,35 +37,45 @@ class PassRate:
 
 
 def of_sample(score: Score, runs: Sequence[Case], experiment: str | None = None) -> PassRate:
-    """`score` holds a random few of `runs`. Runs left ungraded are a pile like any other."""
+    """`score` holds a random few of `runs`."""
     piles = Counter(map(score.said, runs))
+    decided = piles["pass"] + piles["fail"]
+    alone = PassRate(runs, "labels_alone", score.labelled.pass_rate, experiment=experiment)
+    # Which runs a grader has seen may depend on their labels, as under `judge --labelled`.
+    if not decided or piles[None] > NEGLIGIBLE * len(runs):
+        return alone
     corrected = post_stratified(
         Pile(size, len(score.runs(("pass",), (said,))), len(score.runs(("fail",), (said,))))
         for said, size in piles.items()
     )
-    decided = piles["pass"] + piles["fail"]
-    uncorrected = piles["pass"] / decided if decided else None
-    if corrected and decided:
-        return PassRate(runs, "post_stratified", corrected, uncorrected, experiment)
-    return PassRate(runs, "labels_alone", score.labelled.pass_rate, uncorrected, experiment)
+    rate = replace(alone, uncorrected=piles["pass"] / decided)
+    return replace(rate, method="post_stratified", estimate=corrected) if corrected else rate
 
 
 def by_experiment(score: Score, runs: Sequence[Case], sampled: Set[Case]) -> list[PassRate]:
-    """The sampled experiments where there are several, then the runs outside the sample."""
+    """The runs outside the sample, then the sampled experiments where there are several."""
     inside = _grouped(case for case in runs if case in sampled)
-    outside = _grouped(
-        case for case in runs if case not in sampled and score.said(case) in ("pass", "fail")
-    )
-    rates = [
+    outside = _grouped(case for case in runs if case not in sampled)
+    carried = (_carried_over(score, cases, name) for name, cases in outside.items())
+    own = (
         of_sample(Score(_of_experiment(score.labelled, name), score.said), cases, name)
         for name, cases in inside.items()
         if len(inside) > 1
-    ]
-    for name, cases in outside.items():
-        passed = sum(score.said(case) == "pass" for case in cases)
-        estimate = rogan_gladen(passed, len(cases), score.table)
-        rates.append(PassRate(cases, "carried_over", estimate, passed / len(cases), name))
-    return rates
+    )
+    return [*(rate for rate in carried if rate.runs), *(rate for rate in own if rate.estimate)]
+
+
+def _carried_over(score: Score, runs: Sequence[Case], experiment: str) -> PassRate:
+    judged = [case for case in runs if score.said(case) in ("pass", "fail")]
+    passed = sum(score.said(case) == "pass" for case in judged)
+    return PassRate(
+        judged,
+        "carried_over",
+        rogan_gladen(passed, len(judged), score.table),
+        uncorrected=passed / len(judged) if judged else None,
+        experiment=experiment,
+        left_out=len(runs) - len(judged),
+    )
 
 
 def _of_experiment(labelled: Labelled, name: str) -> Labelled:

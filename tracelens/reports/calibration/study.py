@@ -27,7 +27,8 @@ class Study:
     split: Split | None = None
     order: Sequence[Case] | None = None
     """The whole sample, whatever the filter. Without one, every label counts."""
-    declared_random: bool = False
+    drawn_from: Sequence[Case] | None = None
+    """The runs of which the user says that the labelled ones are a random few."""
     filter: str = ""
     biasing_terms: Sequence[str] = ()
     versions: Sequence[JudgeVersion] = ()
@@ -66,11 +67,11 @@ class Study:
 
     @property
     def _random(self) -> bool:
-        return (self.declared_random or self.order is not None) and not self.biasing_terms
+        return (self.order, self.drawn_from) != (None, None) and not self.biasing_terms
 
     @cached_property
     def _sampled(self) -> set[Case]:
-        return set(self.cases) if self.order is None else set(self.cases).intersection(self.order)
+        return set(self.cases).intersection(self.order or self.drawn_from or ())
 
     def _criterion(self, name: str) -> CriterionReport:
         headline = overall = Labelled.among(self.cases, name, "all")

@@ -1,0 +1,80 @@
+from tests.reports.calibrating import drawn, graded, judge, label, opened, task_in
+from tests.support import write_lines
+from tracelens.render.calibration import calibration_document
+from tracelens.render.markdown import as_markdown
+from tracelens.render.styled import Drawing
+from tracelens.reports.calibration import calibrate
+from tracelens.workspace.labelling import Labelling
+
+
+def text(workspace, **options):
+    return as_markdown(calibration_document(calibrate(workspace, **options))).replace("**", "")
+
+
+def links(workspace):
+    ids = {run.digest: run.id for run in workspace.summaries()}
+    found = Drawing(calibration_document(calibrate(workspace)), 80).links
+    return {(x.title, x.purpose, *(ids[digest] for digest in x.digests)) for x in found}
+
+
+def test_a_perfect_score_with_two_failures_is_too_few(tmp_path):
+    verdicts = "ff" + "p" * 22
+    label(workspace := opened(tmp_path, graded(verdicts)), verdicts)
+    report = text(workspace)
+    assert report.startswith("? Too few labels to tell on outcome: judge caught 2 of 2 failures")
+    assert "failures caught (TPR) | 100% (34–100%)" in report
+    assert "against 92% for always saying pass" in report
+    assert "not a random sample" in report
+
+
+def test_cells_disagreements_and_conflicts_open_their_runs(tmp_path):
+    label(opened(tmp_path, graded("fpfpp")), "ffppp")
+    label(workspace := opened(tmp_path, reviewer="bob"), "----f")
+    assert links(workspace) >= {
+        ("labelled fail, judge fail", "review", "r0"),
+        ("labelled fail, judge pass", "disagreements", "r1"),
+        ("labelled pass, judge fail", "disagreements", "r2"),
+        ("labelled pass, judge pass", "review", "r3"),
+        ("disagreements with judge", "disagreements", "r1", "r2"),
+        ("conflicts", "conflicts", "r4"),
+    }
+
+
+def test_the_reason_stands_beside_the_note(tmp_path):
+    label(workspace := opened(tmp_path, graded("p")), "f")
+    Labelling(workspace).note(next(workspace.summaries()), "Wrong total.")
+    assert r"| r0 | pass It \[b\]seems\[/b\] so. | fail Wrong total. |" in text(workspace)
+
+
+def test_hand_picked_labels_stand_beside_the_headline(tmp_path):
+    workspace = opened(tmp_path, graded("p" * 9))
+    label(workspace, "pp-f", drawn(workspace), "queue")
+    assert "Counting the first 2 of 9 sampled runs" in text(workspace)
+    assert "Over all 3 labels, not a random sample" in text(workspace)
+    assert "picks runs by their grades or labels (is:pass)" in text(workspace, filter="r is:pass")
+
+
+def test_a_carried_over_rate_states_its_assumption_or_is_refused(tmp_path):
+    workspace = opened(tmp_path, graded("ffffpppp"))
+    drawn(workspace)
+    write_lines(tmp_path / "later.jsonl", graded("fppp", "s"))
+    first = list(workspace.index().summaries("id:r*"))
+    label(workspace, "ffffpppp", first)
+    assert "assumes that the grader errs on these runs as" in text(workspace)
+    label(workspace, "ppppffff", first)
+    assert "refused" in text(workspace)
+
+
+def test_versions_name_what_they_fixed_and_broke(tmp_path):
+    label(workspace := opened(tmp_path, graded("--", task=task_in("dev"))), "ff")
+    judge(workspace, "old", "pf")
+    judge(workspace, "new", "fp")
+    report = text(workspace)
+    assert all(part in report for part in ("new fixed r0.", "new broke r1.", "could be noise"))
+
+
+def test_without_labels_or_grades_it_says_what_to_do(tmp_path):
+    workspace = opened(tmp_path, graded("----"))
+    assert "blind queue" in text(workspace)
+    label(workspace, "pppf", drawn(workspace), "queue")
+    assert text(workspace).startswith("The pass rate on outcome is 75% (30–95%)")

@@ -1,0 +1,57 @@
+"""Workspaces with labels, samples and judge versions, for the judge report's tests."""
+
+from tests.support import record, write_lines
+from tracelens.labels.verdicts import Judgement, JudgeVersion
+from tracelens.model.facts import split_of
+from tracelens.workspace import Workspace
+from tracelens.workspace.labelling import Labelling
+
+WORDS = {"f": "fail", "p": "pass", "u": "unknown"}
+
+
+def graded(verdicts, prefix="r", **fields):
+    """A run for each letter, which is the judge's verdict; `-` for none."""
+    return [
+        record(f"{prefix}{n}", grades=_grades(letter), **fields)
+        for n, letter in enumerate(verdicts)
+    ]
+
+
+def _grades(letter):
+    grade = {"criterion": "outcome", "grader": "judge", "reason": "It [b]seems[/b] so."}
+    return [grade | {"verdict": WORDS[letter]}] if letter in WORDS else []
+
+
+def task_in(split):
+    return next(task for n in range(100) if split_of(task := f"t{n}") == split)
+
+
+def opened(folder, records=None, reviewer="ann"):
+    if records:
+        write_lines(folder / "runs.jsonl", records)
+    return Workspace([folder], reviewer=reviewer).index()
+
+
+def label(workspace, verdicts, runs=None, origin="review", **how):
+    for run, letter in zip(list(runs or workspace.summaries()), verdicts, strict=False):
+        if letter in WORDS:
+            Labelling(workspace).give(run, WORDS[letter], origin, **how)
+
+
+def drawn(workspace):
+    sample = workspace.store.samples.draw(workspace.unsampled(), "ann")
+    return list(workspace.at(workspace.keys_of(sample.digests)))
+
+
+def judge(workspace, name, verdicts, examples=()):
+    store = workspace.store.verdicts
+    version = JudgeVersion(
+        criterion="outcome", model="m", prompt=name, name=name, examples=examples
+    )
+    store.register(version, "ann")
+    replies = [
+        Judgement(digest=run.digest, version=version.id, verdict=WORDS[letter])
+        for run, letter in zip(workspace.summaries(), verdicts, strict=False)
+        if letter in WORDS
+    ]
+    store.save(replies, "ann")
