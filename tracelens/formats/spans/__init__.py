@@ -19,7 +19,8 @@ class Spans(FileFormat):
     name = "spans"
 
     def matches(self, source: Source) -> bool:
-        return any(any(pieces_in(record)) for record in source.head)
+        head = source.head
+        return any(pieces_in(head)) and not any("messages" in record for record in head)
 
     def scan(self, source: Source) -> Iterator[tuple[Any, Run] | GradeRow]:
         from tracelens.formats.spans import runs

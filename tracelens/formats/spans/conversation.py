@@ -1,6 +1,7 @@
 """Telling each message and call once, however many spans repeat it."""
 
 from collections import Counter
+from typing import Any
 
 from tracelens.formats.spans.excerpt import Excerpt, Result
 from tracelens.formats.spans.ledger import Ledger
@@ -116,13 +117,11 @@ class Conversation(Transcript):
             return
         self._confirmed.add(call)
         is_linked = result.text and result.id and result.id == call.id
+        facts: dict[str, Any] = {"seconds": call.seconds, **result.facts}
+        status = call.declared or facts.get("status")
         if call.result is None or is_linked:
-            facts = {"seconds": call.seconds, **result.facts}
-            self.answer(
-                call, result.text, **facts | {"status": call.declared or facts.get("status")}
-            )
-        else:
-            call.declared = call.declared or result.facts.get("status")
+            self.answer(call, result.text, **facts)
+        call.declared = status
 
 
 def _gist(message: Message) -> str:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from tracelens.formats import values
+from tracelens.formats.content import is_part
 from tracelens.formats.dialects import gemini, openai_responses, read_messages
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.spans import parts, payloads
@@ -58,7 +59,9 @@ class Excerpt(Transcript):
         content = values.first_of(message, "parts", "contents", "blocks") or message.get("content")
         listed = _parts_of(content)
         extra = values.mapping(message.get("additional_kwargs"))
-        if role == "result" and not any(map(_is_result, listed or [])):
+        if _are_calls(calls := embedded(content)):
+            read_messages([{"role": "assistant", "tool_calls": calls}], self)
+        elif role == "result" and not any(map(_is_result, listed or [])):
             id = message.get("tool_call_id") or extra.get("tool_call_id") or message.get("id")
             text = parts.result_text(listed or content)
             self.result(text, id, message.get("name"), **declared(message))
@@ -81,6 +84,17 @@ class Excerpt(Transcript):
             parts.read(listed, "user" if role == "result" else role, self)
         else:
             self.say(role, parts.result_text(content))
+
+
+def excerpt_of(payload: Any, role: Role = "assistant", response: Any = None) -> Excerpt:
+    messages = payloads.messages_in(payload, role)
+    if not messages and (text := payloads.text_in(payload, role)):
+        messages = [{"role": role, "content": text}]
+    if role == "user" and not any(message.get("role") == "system" for message in messages):
+        # A response of OpenAI's repeats the instructions, and may be the only place that has them.
+        echoed = response if values.dig(embedded(response), "object") == "response" else None
+        messages = (payloads.system_in(payload) or payloads.system_in(echoed)) + messages
+    return Excerpt(messages)
 
 
 def result_in(payload: Any) -> Result:
@@ -134,8 +148,8 @@ def _parts_of(content: Any) -> list[Any] | None:
 
 def _is_any_part(value: Any) -> bool:
     kind = str(values.dig(value, "type"))
-    marks = ("text", "tool_use", "tool_result", "thinking", "image", "image_url", "refusal")
-    return parts.is_part(value) or kind.endswith(marks)
+    is_block = kind.endswith(("tool_use", "tool_result", "thinking"))
+    return is_block or is_part(value) or parts.is_part(value)
 
 
 def _is_result(part: Any) -> bool:
@@ -147,6 +161,13 @@ def _is_result(part: Any) -> bool:
 def _is_call(part: Any) -> bool:
     kind = values.dig(part, "type")
     return kind in ("tool_call", "tool_use") or values.dig(part, "toolUse") is not None
+
+
+def _are_calls(content: Any) -> bool:
+    """A tracer that knows only text may write a reply's calls as its content."""
+    return isinstance(content, list) and any(
+        "arguments" in values.mapping(values.dig(item, "function")) for item in content[:1]
+    )
 
 
 def _legacy_call(message: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tracelens.formats.base import Unreadable
@@ -17,9 +18,9 @@ _GAP = re.compile(r"[ \t\r\n,:]*")
 _take = json.JSONDecoder().raw_decode
 
 
-def index(source: Source) -> dict[str, list[Range]]:
-    """Each trace's byte ranges. Its last span may be the file's, so all of the file is read."""
-    traces: dict[str, list[Range]] = {}
+def index(source: Source) -> "dict[str, array[int]]":
+    """Each trace's byte ranges, as start, end, start, end. Any record may belong to any trace."""
+    traces: dict[str, array[int]] = {}
     run_traces: dict[Any, str] = {}
     for record in source.records():
         routes: dict[str, dict[Route, None]] = {}
@@ -33,19 +34,20 @@ def index(source: Source) -> dict[str, list[Range]]:
         if not pieces:
             source.pass_over("JSON that is not a span")
         elif len(routes) == 1:
-            traces.setdefault(next(iter(routes)), []).append((record.start, record.end))
-        else:
+            traces.setdefault(next(iter(routes)), array("q")).extend((record.start, record.end))
+        elif routes:
             ranges = _ranges(source, record, (r for own in routes.values() for r in own))
             for trace_id, own in routes.items():
-                traces.setdefault(trace_id, []).extend(ranges[route] for route in own)
+                for route in own:
+                    traces.setdefault(trace_id, array("q")).extend(ranges[route])
     return traces
 
 
-def pieces_at(source: Source, trace_id: str, ranges: Iterable[Range]) -> list[Piece]:
+def pieces_at(source: Source, trace_id: str, offsets: Sequence[int]) -> list[Piece]:
     pieces: list[Piece] = []
     resource = None
     with source.open() as file:
-        for start, end in ranges:
+        for start, end in zip(offsets[::2], offsets[1::2], strict=True):
             file.seek(start)
             value = decode(file.read(end - start))
             found = list(pieces_in(value, resource=resource))

@@ -45,7 +45,7 @@ def _kind(part: dict[str, Any]) -> str | None:
     """None for a part that is Anthropic's or OpenAI's."""
     kind = part.get("type")
     if kind == "text":
-        return None if "text" in part else "text"
+        return "text" if "content" in part else None
     if kind in (*_CALLS, *_RESULTS, "reasoning") or (kind in _MEDIA and "source" not in part):
         return str(kind)
     if kind == "thinking" and "thinking" not in part:
@@ -62,7 +62,9 @@ def _kind(part: dict[str, Any]) -> str | None:
 
 
 def _is_result_block(block: Any) -> bool:
-    return isinstance(block, dict) and (_kind(block) == "text" or block.keys() == {"json"})
+    """A tool's own rows may be of type `text` too, but they have more to them."""
+    keys = values.mapping(block).keys()
+    return keys in ({"text"}, {"json"}) or (keys == {"type", "content"} and _kind(block) == "text")
 
 
 def _text(part: dict[str, Any]) -> str:

@@ -43,7 +43,11 @@ def messages_in(payload: Any, role: str) -> list[dict[str, Any]]:
         return [message for item in value for message in messages_in(item, role)]
     if not isinstance(value, dict):
         return []
-    if is_message(value) or isinstance(value.get("role"), str):
+    if (
+        is_message(value)
+        or {"role", "contents"} <= value.keys()
+        or value.get("role") in ("system", "user", "assistant", "tool", "model")
+    ):
         return [value]
     if "tool_calls" in value or "tool_call_id" in value:
         return [{"role": "tool" if "tool_call_id" in value else "assistant", **value}]
@@ -84,6 +88,19 @@ def text_in(payload: Any, role: str) -> str | None:
         return None
     is_wrapper = not isinstance(value, dict) or len(value) == 1 or role == "user"
     return (words_in(value, role) if is_wrapper else None) or as_text(payload)
+
+
+def documents_in(payload: Any) -> list[str]:
+    """The text of each document that a retriever found."""
+    found = embedded(payload)
+    documents = values.dig(found, "documents") or found or []
+    texts = []
+    for document in documents if isinstance(documents, list) else [documents]:
+        fields = values.mapping(values.dig(document, "kwargs") or document)
+        texts.append(
+            as_text(values.first_of(fields, "page_content", "content", "text") or document)
+        )
+    return texts
 
 
 def offers_tools(payload: Any) -> bool:

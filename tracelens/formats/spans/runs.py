@@ -1,6 +1,6 @@
 """Traces as runs, and their scores as grades and labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tracelens.formats import values
@@ -56,18 +56,18 @@ def annotations(source: Source) -> Iterator[Label]:
 
 
 def _traces(source: Source) -> Iterator[tuple[Any, Trace, Run | None]]:
-    for id, ranges in index(source).items():
+    for id, offsets in index(source).items():
         try:
-            trace, run = _read(source, id, ranges)
+            trace, run = _read(source, id, offsets)
         except Exception as error:  # One damaged trace must not cost the others.
             deep = isinstance(error, RecursionError)
             source.warn(f"trace {id} cannot be read: {TOO_DEEP if deep else repr(error)}")
         else:
-            yield [id, [list(range) for range in ranges]], trace, run
+            yield [id, offsets.tolist()], trace, run
 
 
-def _read(source: Source, id: str, ranges: Any) -> tuple[Trace, Run | None]:
-    pieces = pieces_at(source, id, ranges)
+def _read(source: Source, id: str, offsets: Sequence[int]) -> tuple[Trace, Run | None]:
+    pieces = pieces_at(source, id, offsets)
     trace = trace_of(id, pieces)
     whole = tree_of(trace)
     spans = list(descendants(whole))
@@ -77,7 +77,7 @@ def _read(source: Source, id: str, ranges: Any) -> tuple[Trace, Run | None]:
     metadata = _metadata(whole)
     fields = {key: metadata.pop(key) for key in _RUN_FIELDS if key in metadata}
     run = run_of({"id": id, **fields}, None, transcript, source)
-    recorded = [span.recorded for span in sorted(spans, key=lambda span: span.id)]
+    recorded = [span.recorded for span in sorted(spans, key=lambda span: span.id) if span.recorded]
     run.digest = digest_of(recorded or whole.recorded, id=id)
     run.format, run.metadata, run.tags = trace.format, metadata, trace.tags
     run.record = [piece.record for piece in pieces] if len(pieces) > 1 else pieces[0].record

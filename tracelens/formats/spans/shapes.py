@@ -1,19 +1,22 @@
 """Recognising spans, traces and scores inside whatever an export wraps them in."""
 
+from binascii import a2b_base64
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from tracelens.formats.values import dig, first_of, mapping
 
-Shape = Literal["span", "mlflow trace", "langfuse trace", "observation", "langsmith run", "score"]
+Shape = Literal[
+    "span", "log", "mlflow trace", "langfuse trace", "observation", "langsmith run", "score"
+]
 Route = tuple[str | int, ...]
 """The keys and positions that lead to a value within a record."""
 
 _ENVELOPES = {
     *("resourcespans", "scopespans", "instrumentationlibraryspans", "batches", "spans", "data"),
     *("trace", "traces", "observations", "runs", "post", "patch", "result"),
-    *("scores", "feedback", "annotations"),
+    *("scores", "feedback", "annotations", "resourcelogs", "scopelogs", "logrecords"),
 }
 _OF_OTHER_FORMATS = {"messages", "transcript", "trajectory", "results"}
 """A harness may keep a run's spans beside its transcript."""
@@ -66,14 +69,12 @@ def hex_id(value: Any, digits: int) -> str | None:
     """An OpenTelemetry id in hex, from base64 or a number too. Any other id stays as it is."""
     if isinstance(value, int):
         return f"{value:0{digits}x}" if value else None
-    if not isinstance(value, str) or not value.strip("0x"):
+    if not isinstance(value, str) or not value.removeprefix("0x").strip("0"):
         return None
     if value.endswith("=") and len(value) == digits * 3 // 4:
-        from binascii import Error, a2b_base64
-
         try:
             return a2b_base64(value).hex()
-        except (Error, ValueError):
+        except ValueError:
             return value
     return value.removeprefix("0x")
 
@@ -93,10 +94,12 @@ def _shape_of(fields: dict[str, Any]) -> tuple[Shape, Any] | None:
         return "langsmith run", trace or first_step.partition("Z")[2]
     if trace and "id" in fields and "type" in fields and "starttime" in fields:
         return "observation", trace
-    if "id" in fields and "timestamp" in fields and not trace and _is_langfuse_trace(fields):
+    if "id" in fields and not trace and _is_langfuse_trace(fields):
         return "langfuse trace", fields["id"]
     if _is_score(fields):
         return "score", trace or fields.get("runid")
+    if "spanid" in fields and ("timeunixnano" in fields or "observedtimeunixnano" in fields):
+        return "log", trace
     if _is_span(fields):
         return "span", span_field(fields, "traceid")
     return None
@@ -111,8 +114,10 @@ def _is_langsmith_run(fields: dict[str, Any]) -> bool:
 
 
 def _is_langfuse_trace(fields: dict[str, Any]) -> bool:
-    if "htmlpath" in fields or "bookmarked" in fields:
-        return "projectid" in fields or "observations" in fields
+    if "timestamp" in fields and (
+        "htmlpath" in fields or {"bookmarked", "public"} <= fields.keys()
+    ):
+        return True
     observations = fields.get("observations")
     first = folded(observations[0]) if isinstance(observations, list) and observations else {}
     return "starttime" in first and "type" in first

@@ -9,12 +9,12 @@ from tracelens.formats.dialects.agents import MAIN, hand_off
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.spans import payloads
 from tracelens.formats.spans.conversation import Conversation
-from tracelens.formats.spans.excerpt import Excerpt, result_in
+from tracelens.formats.spans.excerpt import Excerpt, excerpt_of, result_in
 from tracelens.formats.spans.ledger import plain_name
 from tracelens.formats.spans.span import Span
-from tracelens.formats.spans.tree import acts_of, descendants
-from tracelens.model import Call, Message, Role, Usage
-from tracelens.text.jsonio import as_text, embedded
+from tracelens.formats.spans.tree import acts_of, descendants, speakers_of
+from tracelens.model import Call, Message, Usage
+from tracelens.text.jsonio import embedded
 
 NOT_RECORDED = "The model's messages were not recorded."
 
@@ -34,7 +34,7 @@ class _Shared:
 def transcript_of(whole: Span) -> Conversation:
     shared = _Shared()
     thread = _Thread(MAIN, shared)
-    thread.visit(whole)
+    thread.tell([whole])
     # Without a span or a tool message, a call is unanswered only if the trace would have shown one.
     repeated = {call for told in shared.conversations for call in told.repeated_unanswered}
     for call in shared.passed_calls:
@@ -50,13 +50,20 @@ class _Thread:
         self.shared = shared
         self.last_act: Span | None = None
         self.said_not_recorded = False
+        self.has_voice = False
+        """Whether any model call or agent has its reply recorded."""
         self.framed = False
         """Whether a span above has already given the question, and will give the answer."""
         self.resumes_after = 0.0
         """When the agent whose span this is last acts."""
         shared.conversations.append(self.into)
 
-    def visit(self, span: Span) -> None:
+    def tell(self, spans: list[Span]) -> None:
+        self.has_voice = _has_voice(Span(children=spans))
+        for span in spans:
+            self._visit(span)
+
+    def _visit(self, span: Span) -> None:
         if span.kind == "model":
             self._model(span)
         elif span.kind == "tool" or self._is_unmarked_tool(span):
@@ -70,7 +77,7 @@ class _Thread:
 
     def _visit_children(self, span: Span) -> None:
         for child in span.children:
-            self.visit(child)
+            self._visit(child)
 
     def _act(self, span: Span) -> None:
         agent = span.agent or self.default_agent
@@ -84,7 +91,7 @@ class _Thread:
         is_copy = span.response_id and first is not span and (span.start or 0) < (first.end or 0)
         if not is_copy:
             self._act(span)
-            prompt, reply = _excerpt(span.input, "user", span.output), _excerpt(span.output)
+            prompt, reply = excerpt_of(span.input, "user", span.output), excerpt_of(span.output)
             self.into.add_history(prompt)
             self.into.model = self.into.model or span.model or reply.model
             self._reply(reply, _usage_of(span, reply))
@@ -102,7 +109,7 @@ class _Thread:
         self.shared.open_calls = [s for s in self.into.steps[known:] if isinstance(s, Call)]
 
     def _is_unmarked_tool(self, span: Span) -> bool:
-        """Older tracers give a tool's span no kind, and a sub-agent's span may stand for its call."""
+        """Older tracers give a tool's span no kind; a sub-agent's may stand for its call."""
         name = span.agent if span.kind == "agent" else span.name
         if not name or not self.into.ledger.awaits(name):
             return False
@@ -122,7 +129,7 @@ class _Thread:
         run = run or told.call(name, arguments, span.call_id or result.id)
         call = self.into.ledger.request_of(run) or self._unrequested(run, span)
         self.shared.traced_tools.add(plain_name(call.tool))
-        facts = result.facts | declared(span.metadata) | {"seconds": span.seconds}
+        facts: dict[str, Any] = result.facts | declared(span.metadata) | {"seconds": span.seconds}
         if span.error:
             facts["status"] = "error"
         if span.end is not None or span.start is None or span.error or result.text is not None:
@@ -132,10 +139,7 @@ class _Thread:
         if span.kind == "agent":
             self._nest(call, [span], name)
         elif any(acts_of(span)):
-            delegate = values.dig(call.arguments, "subagent_type")
             thinks = any(inner.kind != "tool" for inner in acts_of(span))
-            for inner in acts_of(span) if delegate else ():
-                _rename(inner, str(delegate))
             self._nest(call, span.children, call.tool if thinks else call.agent or MAIN)
         else:
             self._spend(span)
@@ -154,26 +158,23 @@ class _Thread:
 
     def _nest(self, call: Call | None, spans: list[Span], agent: str) -> None:
         thread = _Thread(agent, self.shared, self.into)
-        for span in spans:
-            thread.visit(span)
+        thread.tell(spans)
         if call or thread.into.steps:
             self.into.nest(call, thread.into)
         self.into.model = self.into.model or thread.into.model
 
     def _retrieval(self, span: Span) -> None:
         if not any(inner.kind == "retriever" for inner in descendants(span)):
-            found = embedded(span.output)
-            documents = values.dig(found, "documents") or found
-            listed = [documents] if documents and not isinstance(documents, list) else documents
-            lines = [f"Retrieval: {payloads.text_in(span.input, 'user') or span.name}"]
-            lines += map(_document_text, listed or [])
-            self.into.say("event", "\n\n".join([*lines, *filter(None, [span.error])]))
+            heading = f"Retrieval: {payloads.text_in(span.input, 'user') or span.name}"
+            lines = [heading, *payloads.documents_in(span.output), span.error]
+            self.into.say("event", "\n\n".join(filter(None, lines)))
         self._visit_children(span)
 
     def _container(self, span: Span) -> None:
         """A chain or an agent. Its own input and output count where no model call gives them."""
         framed, resumes_after = self.framed, self.resumes_after
-        frames = not framed and (span.input is not None or span.output is not None)
+        has_content = span.input is not None or span.output is not None
+        frames = has_content and not framed and (not self.has_voice or _has_voice(span))
         self.framed = framed or frames
         if span.kind == "agent":
             own = [act.start or 0 for act in acts_of(span) if act.kind != "agent"]
@@ -181,8 +182,8 @@ class _Thread:
         if not frames and span.kind != "agent":
             self._visit_children(span)
         elif _has_voice(span):
-            if frames and not any(act.input for act in _speakers(span)):
-                self.into.add_history(_excerpt(span.input, "user"))
+            if frames and not any(act.input for act in speakers_of(span)):
+                self.into.add_history(excerpt_of(span.input, "user"))
             self._visit_children(span)
             self._conclude(span, frames)
         else:
@@ -191,11 +192,12 @@ class _Thread:
         self.framed, self.resumes_after = framed, resumes_after
 
     def _speak_for(self, span: Span) -> None:
-        if span.kind == "agent" and (span.output is not None or any(acts_of(span))):
+        kinds = {act.kind for act in acts_of(span)}
+        if span.kind == "agent" and ("tool" in kinds or (span.output and "agent" not in kinds)):
             self._act(span)
         self.into.model = self.into.model or span.model
-        self.into.add_history(_excerpt(span.input, "user"))
-        reply = _excerpt(span.output)
+        self.into.add_history(excerpt_of(span.input, "user"))
+        reply = excerpt_of(span.output)
         if has_calls := any(isinstance(step, Call) for step in reply.steps):
             self._reply(reply, None)
             self.said_not_recorded = True
@@ -227,17 +229,6 @@ class _Thread:
             self.into.spend(span.usage)
 
 
-def _excerpt(payload: Any, role: Role = "assistant", response: Any = None) -> Excerpt:
-    messages = payloads.messages_in(payload, role)
-    if not messages and (text := payloads.text_in(payload, role)):
-        messages = [{"role": role, "content": text}]
-    if role == "user" and not any(message.get("role") == "system" for message in messages):
-        # A response of OpenAI's repeats the instructions, and may be the only place that has them.
-        echoed = response if values.dig(embedded(response), "object") == "response" else None
-        messages = (payloads.system_in(payload) or payloads.system_in(echoed)) + messages
-    return Excerpt(messages)
-
-
 def _usage_of(span: Span, reply: Excerpt) -> Usage:
     """As the span gives it, or else the response. `_spend` then knows that it was counted."""
     if span.usage.tokens is None:
@@ -251,24 +242,5 @@ def _usage_of(span: Span, reply: Excerpt) -> Usage:
     return span.usage
 
 
-def _speakers(span: Span) -> list[Span]:
-    """The model calls and agents under a span, other than those that its tools started."""
-    acts = [act for act in acts_of(span) if act.kind != "tool"]
-    return acts + [inner for act in acts if act.kind == "agent" for inner in _speakers(act)]
-
-
 def _has_voice(span: Span) -> bool:
-    return any(speaker.output is not None for speaker in _speakers(span))
-
-
-def _rename(span: Span, agent: str) -> None:
-    """The call that starts a sub-agent says better than its span which one it is."""
-    span.agent = agent
-    for act in acts_of(span) if span.kind == "agent" else ():
-        if act.kind != "agent":
-            act.agent = agent
-
-
-def _document_text(document: Any) -> str:
-    fields = values.mapping(values.dig(document, "kwargs") or document)
-    return as_text(values.first_of(fields, "page_content", "content", "text") or document)
+    return any(speaker.output is not None for speaker in speakers_of(span))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tracelens.formats import values
 from tracelens.formats.spans import payloads
 from tracelens.formats.spans.ledger import leaves_of, plain_name
 from tracelens.formats.spans.span import Span, Trace
@@ -26,7 +27,8 @@ def tree_of(trace: Trace) -> Span:
     for span in ordered:
         _tidy(span)
         if span.kind != "evaluator":
-            spans.get(span.parent or "", trace.whole).children.append(span)
+            parent = spans.get(span.parent) if span.parent else None
+            (parent or trace.whole).children.append(span)
     for span in reversed(list(descendants(trace.whole))):
         _merge_with_twin(span)
     _adopt_sub_agents(trace.whole)
@@ -51,13 +53,19 @@ def acts_of(span: Span) -> Iterator[Span]:
             yield from acts_of(child)
 
 
+def speakers_of(span: Span) -> list[Span]:
+    """The model calls and agents under a span, other than those that its tools started."""
+    acts = [act for act in acts_of(span) if act.kind != "tool"]
+    return acts + [inner for act in acts if act.kind == "agent" for inner in speakers_of(act)]
+
+
 def _break_cycles(spans: dict[str, Span]) -> None:
     reached_from: dict[Span, Span] = {}
     for origin in spans.values():
         span: Span | None = origin
         while span and span not in reached_from:
             reached_from[span] = origin
-            span = spans.get(span.parent or "")
+            span = spans.get(span.parent) if span.parent else None
         if span and reached_from[span] is origin:
             span.parent = None
 
@@ -146,12 +154,18 @@ def _name_agents(span: Span, agent: str | None) -> None:
     """An agent's span has the say, since those under it may carry its caller's name."""
     for child in span.children:
         if child.kind == "agent":
-            child.agent = child.agent or child.name or agent
+            child.agent = _delegate(span) or child.agent or child.name or agent
         elif "langgraph_node" in child.metadata:
             child.agent = child.agent or agent
         else:
             child.agent = agent or child.agent
         if child.kind == "tool":
-            _name_agents(child, None)
+            _name_agents(child, _delegate(child))
         else:
             _name_agents(child, child.agent if child.kind == "agent" else agent)
+
+
+def _delegate(span: Span) -> str | None:
+    """The sub-agent that a call asks for by name, which its own span may not give."""
+    arguments = payloads.arguments_in(span.input) if span.kind == "tool" else None
+    return values.text(values.dig(arguments, "subagent_type"))

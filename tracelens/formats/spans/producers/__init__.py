@@ -18,7 +18,7 @@ def trace_of(id: str, pieces: list[Piece]) -> Trace:
     elif found := shaped("langsmith run"):
         langsmith.read([piece.record for piece in found], trace)
     else:
-        otel.read(shaped("span"), trace)
+        otel.read(shaped("span"), shaped("log"), trace)
     if scores := [score_of(piece.record) for piece in shaped("score")]:
         # They stand in for any copy or summary that the trace holds.
         named = {score.name for score in scores}

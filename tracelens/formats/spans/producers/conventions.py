@@ -16,9 +16,9 @@ ADK_RESULT = "gcp.vertex.agent.tool_response"
 
 # Each list is in order of preference.
 _KIND = (
-    *("mlflow.spanType", "openinference.span.kind", "langfuse.observation.type"),
+    *("mlflow.spanType", "openinference.span.kind"),
     *("gen_ai.operation.name", "traceloop.span.kind", "langsmith.span.kind", "gen_ai.span.kind"),
-    "llm.request.type",
+    *("llm.request.type", "langfuse.observation.type"),
 )
 _TOOL = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id", "tool_call_id")
@@ -49,6 +49,7 @@ _REPLY = ("pydantic_ai.all_messages", "gen_ai.output.messages", "gcp.vertex.agen
 _PAYLOADS = {
     *(*_ARGUMENTS, *_RESULT, *_PROMPT, *_REPLY),
     *("metadata", "invocation_params", "llm.invocation_parameters", "mlflow.chat.tokenUsage"),
+    "mlflow.llm.cost",
 }
 _NOT_METADATA = {*_PAYLOADS, *_AGENT, "model_name", "final_result", "all_messages_events", "events"}
 _NOT_RECORDED = ("__REDACTED__", "[REDACTED]", "<not specified>", "<not serializable>")
@@ -117,8 +118,8 @@ def resource_metadata(resource: dict[str, Any]) -> dict[str, Any]:
 
 
 def _kind(name: str, attributes: dict[str, Any]) -> Kind:
-    if (word := values.first_of(attributes, *_KIND)) is not None:
-        return kind_of(word)
+    if stated := [kind_of(attributes[key]) for key in _KIND if key in attributes]:
+        return next((kind for kind in stated if kind != "step"), "step")
     if values.first_of(attributes, *_TOOL) or name.startswith("execute_tool "):
         return "tool"
     if name.startswith(("invoke_agent", "agent_run [")) or "agent_name" in attributes:
@@ -226,8 +227,9 @@ def _usage(attributes: dict[str, Any]) -> Usage:
         )
         return values.integer(values.first_of(attributes, *keys))
 
-    totals = ("llm.cost.total", "gen_ai.usage.cost", "operation.cost", "mlflow.llm.cost.total_cost")
-    cost = values.number(values.first_of(attributes, *totals))
+    totals = ("llm.cost.total", "gen_ai.usage.cost", "operation.cost")
+    itemised = values.dig(embedded(attributes.get("mlflow.llm.cost")), "total_cost")
+    cost = values.number(values.first_of(attributes, *totals) or itemised)
     for side in ("input", "output") if cost is None else ():
         if (part := values.number(attributes.get(f"gen_ai.usage.{side}_cost"))) is not None:
             cost = (cost or 0) + part

@@ -56,7 +56,7 @@ def _span_of(fields: dict[str, Any]) -> Span:
     attributes = conventions.flattened(metadata.get("attributes"))
     name, word = values.text(fields.get("name")) or "", str(fields.get("type")).upper()
     if word != "SPAN":  # Langfuse's word for a span that it did not recognise
-        attributes = attributes | {"openinference.span.kind": word}
+        attributes = attributes | {"langfuse.observation.type": word}
     span = conventions.span_of(name, attributes, [])
     if span.kind == "plumbing":
         span.kind = kind_of(word)

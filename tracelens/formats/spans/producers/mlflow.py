@@ -3,8 +3,8 @@
 from typing import Any
 
 from tracelens.formats import values
-from tracelens.formats.spans.producers import otel
 from tracelens.formats.spans.payloads import unquoted
+from tracelens.formats.spans.producers import otel
 from tracelens.formats.spans.scores import Score
 from tracelens.formats.spans.shapes import folded
 from tracelens.formats.spans.span import Trace

@@ -1,7 +1,7 @@
 """OpenTelemetry spans as OTLP JSON, Tempo, Jaeger, Phoenix and the SDKs' flat dumps write them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tracelens.formats import values
@@ -15,17 +15,18 @@ _EVALUATION = "gen_ai.evaluation."
 _ISO_DURATION = re.compile(r"PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+\.?\d*)S)?")
 
 
-def read(pieces: list[Piece], trace: Trace) -> None:
+def read(pieces: list[Piece], logs: list[Piece], trace: Trace) -> None:
     trace.format = "otel-genai"
+    events = _logged_events(logs)
     for piece in pieces:
         resource = piece.resource[1] if piece.resource else piece.record.get("resource")
         about = _attributes(values.dig(resource, "attributes") or resource)
         trace.whole.metadata = conventions.resource_metadata(about) | trace.whole.metadata
         for fields in _with_children(piece.record):
-            add_span(fields, trace)
+            add_span(fields, trace, events.get(fields.get("spanid"), []))
 
 
-def add_span(fields: dict[str, Any], trace: Trace) -> None:
+def add_span(fields: dict[str, Any], trace: Trace, logs: Sequence[conventions.Event] = ()) -> None:
     attributes = _attributes(values.first_of(fields, "attributes", "spanattributes", "tags"))
     ungraded = {key: v for key, v in attributes.items() if not key.startswith(_EVALUATION)}
     if str(fields.get("spankind")).upper() in conventions.OPENINFERENCE_KINDS:
@@ -36,17 +37,16 @@ def add_span(fields: dict[str, Any], trace: Trace) -> None:
     elif "openinference.span.kind" in attributes and trace.format != "mlflow":
         trace.format = "openinference"
     name = str(values.first_of(fields, "name", "operationname", "spanname") or "")
-    events, grading = [], []
-    for event in _events(fields):
-        (grading if event[0].startswith(_EVALUATION) else events).append(event)
+    logged = [*_events(fields), *logs]
+    events = [event for event in logged if not event[0].startswith(_EVALUATION)]
     span = conventions.span_of(name, attributes, events)
     id = span_field(fields, "spanid")
     span.id, span.parent = hex_id(id, 16) or "", hex_id(_parent(fields), 16)
     span.error = _error(fields, attributes, events)
-    span.recorded = [id, name, ungraded, events]
+    span.recorded = [id, name, ungraded, events] if ungraded or events else None
     _set_times(fields, span)
     trace.spans.append(span)
-    for about in (attributes, *(about for _, about in grading)):
+    for about in (attributes, *(about for _, about in logged)):
         if f"{_EVALUATION}name" in about:
             trace.scores.append(_evaluation(about))
     trace.scores += map(score_of, values.objects(fields.get("annotations")))
@@ -92,6 +92,16 @@ def _events(fields: dict[str, Any]) -> Iterator[conventions.Event]:
         yield str(name or ""), about
 
 
+def _logged_events(logs: list[Piece]) -> dict[Any, list[conventions.Event]]:
+    """By span, the GenAI events that were sent as log records."""
+    events: dict[Any, list[conventions.Event]] = {}
+    for fields in (folded(piece.record) for piece in logs):
+        about = _pairs(fields.get("attributes")) | values.mapping(_value(fields.get("body")))
+        if (name := str(fields.get("eventname") or about.get("event.name"))).startswith("gen_ai."):
+            events.setdefault(fields["spanid"], []).append((name, about))
+    return events
+
+
 def _parent(fields: dict[str, Any]) -> Any:
     context = values.first_of(fields, "parent", "parentspancontext")
     references = values.objects(fields.get("references") or [context])
@@ -113,7 +123,7 @@ def _set_times(fields: dict[str, Any], span: Span) -> None:
         hours, minutes, seconds = map(float, parts.groups(0))
         span.end = span.start + 3600 * hours + 60 * minutes + seconds
     elif (count := values.number(duration)) is not None:
-        # Jaeger counts microseconds, as does any export that gives the start as a number.
+        # Jaeger counts microseconds; ClickHouse, which gives the start as text, nanoseconds.
         span.end = span.start + count / (1e9 if isinstance(start_of(fields), str) else 1e6)
 
 
@@ -130,9 +140,10 @@ def _error(
     status = folded(fields.get("status")) or fields
     code = values.first_of(status, "code", "statuscode", "status")
     word = str(code or attributes.get("otel.status_code")).lower()
+    word = word.removeprefix("status_code_").removeprefix("statuscode.")
     raised = next((about for name, about in reversed(events) if name == "exception"), {})
     marked = raised or attributes.get("error.type") or attributes.get("error") in (True, "true")
-    if not (word.endswith(("error", "2")) or (marked and not word.endswith(("ok", "1")))):
+    if word not in ("error", "2") and (not marked or word in ("ok", "1")):
         return None
     exception = [raised.get("exception.type"), raised.get("exception.message")]
     return str(
