@@ -21,7 +21,7 @@ NOT_ANSWERS = [
     "That cannot be determined from the data.",
     "Which season do you mean?",
     "I can help with that. Please provide your order id.",
-    "I still need the booking code.",
+    "I understand, but I still need the booking code. It is in the email.",
     "Hi there! How can I help you today?",
     "You're welcome! Talk to you soon.",
 ]

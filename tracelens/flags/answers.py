@@ -42,6 +42,7 @@ _COURTESY = re.compile(
     |take\ care|how\ (can|may)\ i|i\ (hope|understand))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CONDITION = re.compile(r"\b(if|should) you\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?？。])\s+|\n+")
 _SETBACK = re.compile(
     r"""\b(errors?|fail(ed|ure|s)|exception|timed\ out|unavailable|denied|blocked|rejected|empty
@@ -71,10 +72,11 @@ def answer_given(run: Run) -> str | None:
         return None
     if len(text) < _OPENING and _SIGN_OFF.match(text):
         return None
-    said = [part for part in _SENTENCE_END.split(text) if not _COURTESY.search(part)]
-    if not said or said[-1].endswith(("?", "？")) or any(map(_ASKS.search, said)):
+    sentences = _SENTENCE_END.split(text)
+    if any(_ASKS.search(part) and not _CONDITION.search(part) for part in sentences):
         return None
-    return text
+    said = [part for part in sentences if not _COURTESY.search(part)]
+    return text if said and not said[-1].endswith(("?", "？")) else None
 
 
 def reports_setback(answer: str) -> bool:
