@@ -103,6 +103,13 @@ def test_a_tool_span_may_begin_before_the_reply_that_asked(tmp_path):
     assert results(run) == [("kettle", "4")]
 
 
+def test_a_plain_span_is_a_call_only_if_the_latest_reply_asked_for_it(tmp_path):
+    request, step = chat("m1", 1, [ASK], asks(KETTLE)), span("find_stock", 3, {"output.value": "4"})
+    assert results(run_of(tmp_path, request, step)) == [("kettle", "4")]
+    later = chat("m2", 2, [says("user", "Sum up.")], DONE)
+    assert results(run_of(tmp_path, request, later, step)) == [("kettle", None)]
+
+
 def test_the_user_may_say_the_same_twice(tmp_path):
     run = run_of(tmp_path, chat("m1", 1, [ASK], DONE), chat("m2", 2, [ASK, DONE, ASK], DONE))
     assert told(run) == ["user: Is it in stock?", "Yes."] * 2

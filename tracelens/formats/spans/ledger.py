@@ -45,9 +45,6 @@ class Ledger:
     def has_result(self, text: str) -> bool:
         return any(call.result == text for call in self._calls[-_NEAREST:])
 
-    def awaits(self, tool: str) -> bool:
-        return bool(self._not_run.get(plain_name(tool)))
-
     def run_early(self, request: Call) -> Call | None:
         """The call whose span began before that of the reply that asked for it."""
         early = self._not_requested.pop(request.id, None) if request.id else None

@@ -49,6 +49,8 @@ class _Thread:
         self.default_agent = agent
         self.shared = shared
         self.last_act: Span | None = None
+        self.requests: list[Call] = []
+        """Those of the latest reply."""
         self.said_not_recorded = False
         self.has_voice = False
         """Whether any model call or agent has its reply recorded."""
@@ -106,17 +108,15 @@ class _Thread:
         known = len(self.into.steps)
         self.into.add_reply(reply, usage)
         self.shared.passed_calls += self.shared.open_calls
-        self.shared.open_calls = [s for s in self.into.steps[known:] if isinstance(s, Call)]
+        self.requests = [step for step in self.into.steps[known:] if isinstance(step, Call)]
+        self.shared.open_calls = self.requests
 
     def _is_unmarked_tool(self, span: Span) -> bool:
         """Older tracers give a tool's span no kind; a sub-agent's may stand for its call."""
         name = span.agent if span.kind == "agent" else span.name
-        if not name or not self.into.ledger.awaits(name):
+        if not any(call.tool == name and not call.answered for call in self.requests):
             return False
-        return not any(
-            inner.kind == "tool" and plain_name(inner.name) == plain_name(name)
-            for inner in descendants(span)
-        )
+        return not any(inner.kind == "tool" and inner.name == name for inner in descendants(span))
 
     def _tool(self, span: Span) -> None:
         result = result_in(span.output)

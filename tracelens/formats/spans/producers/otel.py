@@ -23,7 +23,7 @@ def read(pieces: list[Piece], logs: list[Piece], trace: Trace) -> None:
         about = _attributes(values.dig(resource, "attributes") or resource)
         trace.whole.metadata = conventions.resource_metadata(about) | trace.whole.metadata
         for fields in _with_children(piece.record):
-            add_span(fields, trace, events.get(fields.get("spanid"), []))
+            add_span(fields, trace, events.get(str(fields.get("spanid")), []))
 
 
 def add_span(fields: dict[str, Any], trace: Trace, logs: Sequence[conventions.Event] = ()) -> None:
@@ -92,13 +92,13 @@ def _events(fields: dict[str, Any]) -> Iterator[conventions.Event]:
         yield str(name or ""), about
 
 
-def _logged_events(logs: list[Piece]) -> dict[Any, list[conventions.Event]]:
+def _logged_events(logs: list[Piece]) -> dict[str, list[conventions.Event]]:
     """By span, the GenAI events that were sent as log records."""
-    events: dict[Any, list[conventions.Event]] = {}
+    events: dict[str, list[conventions.Event]] = {}
     for fields in (folded(piece.record) for piece in logs):
         about = _pairs(fields.get("attributes")) | values.mapping(_value(fields.get("body")))
         if (name := str(fields.get("eventname") or about.get("event.name"))).startswith("gen_ai."):
-            events.setdefault(fields["spanid"], []).append((name, about))
+            events.setdefault(str(fields["spanid"]), []).append((name, about))
     return events
 
 
