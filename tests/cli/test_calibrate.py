@@ -66,6 +66,7 @@ def test_an_id_that_fits_two_runs_is_paired_with_neither(tmp_path):
         ("f" * 15 + "p" * 16, "--min-tnr=0.8", 0),
         ("f" * 2 + "p" * 22, "--min-kappa=0.6", 1),
         ("p" * 24, "--min-tpr=0", 1),
+        ("p" * 24, "--min-tnr=nan", 1),
     ],
 )
 def test_gates_read_lower_bounds(tmp_path, verdicts, gate, status):
@@ -79,6 +80,12 @@ def test_with_no_shared_criterion_both_are_named_and_no_gate_passes(tmp_path):
     result = run(*options, "--json", "--min-tnr=0")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "Labels are on: outcome. Grades are on: tone." in result.stderr
+
+
+def test_files_that_name_different_runs_say_so(tmp_path):
+    options = files(tmp_path, "fp", "")
+    (tmp_path / "j.csv").write_text("run_id,verdict\nother,fail\n")
+    assert "j graded none of the runs labelled" in run(*options, "--json").stderr
 
 
 def test_the_configured_bar_is_used(tmp_path):
@@ -95,6 +102,7 @@ def test_bad_usage_says_why(tmp_path):
     for arguments, cause in [
         (options[:2], "both --human and --judge"),
         ((*options, "--filter", "is:fail"), "needs the runs"),
+        ((*options, "--good-enough", "nan"), "between 0 and 1"),
         ((*options, "--grader", "jj"), "Did you mean j?"),
         ((*options[:3], tmp_path / "empty.csv"), "no row has"),
     ]:

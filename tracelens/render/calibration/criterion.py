@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from tracelens.render.calibration.grader import grader_section
 from tracelens.render.calibration.parts import (
     MARKS,
-    RATE_COLUMNS,
     Links,
     aside,
     capped,
@@ -62,17 +61,18 @@ def _labels(criterion: CriterionReport, report: Calibration, links: Links) -> Do
     if labels.basis == "sample":
         counted = f"Counting the first {count:,} of {plural(criterion.sampled, 'sampled run')}"
     document: Document = [Paragraph([counted, ": " if verdicts else "", *verdicts, "."])]
+    imported = set() if report.random else set(labels.imported)
     if marks := links.counts(
         [
-            (labels.not_blind, "not blind"),
+            ([case for case in labels.not_blind if case not in imported], "not blind"),
             (labels.changed, "changed after reading a grader's reason"),
-            ([] if report.random else labels.imported, "imported (sampling unknown)"),
+            (labels.imported if imported else [], "imported (sampling unknown)"),
         ]
     ):
         document.append(Paragraph(["Of these: ", *marks, "."]))
     if others := [case for case in criterion.overall.verdicts if case not in labels.verdicts]:
         picked = links.to(others, "hand-picked", plural(len(others), "other labelled run"))
-        document.append(Paragraph(["Not counted until the blind queue gets there: ", picked, "."]))
+        document.append(Paragraph(["Hand-picked, and not counted: ", picked, "."]))
     if report.random and labels.pass_rate:
         rate = links.to(labels.having("pass", "fail"), "the sample", share(labels.pass_rate))
         document.append(Paragraph(["Pass rate from the labels alone: ", rate, "."]))
@@ -91,7 +91,8 @@ def _side_by_side(graders: Sequence[GraderReport], links: Links) -> Table:
             f"{kappa.value:z.2f}" if kappa else ABSENT,
         ]
 
-    return Table(["Grader", ">Runs", *RATE_COLUMNS, ">Kappa"], [row(g) for g in graders])
+    columns = ["Grader", ">Runs", "Caught (TPR)", "Passed (TNR)", ">Kappa"]
+    return Table(columns, [row(grader) for grader in graders])
 
 
 def _versions(versions: Sequence[GraderReport], test_looks: int, links: Links) -> Document:
@@ -106,7 +107,8 @@ def _versions(versions: Sequence[GraderReport], test_looks: int, links: Links) -
     if split == "test":
         advice = "The more versions look, the more the best of them flatters."
         return [*document, Paragraph(Span(f"! {looked} {advice}", "warn"))]
-    return [*document, aside(f"Keep the test split (--split test) for the end. {looked}")]
+    advice = "Keep the test split (--split test) for the end."
+    return [*document, aside(f"{advice} {looked}" if test_looks else advice)]
 
 
 def _change(name: str, change: Change, links: Links) -> list[Cell]:

@@ -92,7 +92,8 @@ def _advice(report: GraderReport) -> Document:
     if not report.more_labels:
         return []
     more = plural(int(float(f"{report.more_labels:.2g}")), "more label")
-    return [aside(f"At these rates, about {more} would tell whether it is good enough.")]
+    where = f" in {report.split}" if report.split else ""
+    return [aside(f"At these rates, about {more}{where} would tell whether it is good enough.")]
 
 
 def _pass_rates(report: GraderReport, links: Links) -> Document:
@@ -119,7 +120,7 @@ def _pass_rates(report: GraderReport, links: Links) -> Document:
 
 
 def _pass_rate(rate: PassRate, links: Links) -> list[Cell]:
-    name = "whole sample" if rate.experiment is None else rate.experiment or "other runs"
+    name = "sampled runs" if rate.experiment is None else rate.experiment or "other runs"
     of_all = f" of {len(rate.runs) + rate.left_out:,}" if rate.left_out else ""
     return [
         one_line(name, 60),

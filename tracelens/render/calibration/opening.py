@@ -51,15 +51,25 @@ def cautions(report: Calibration) -> Iterator[str]:
             f"There are no labels on the runs{where} yet. Label some in {_BLIND_QUEUE}, or add a "
             "file of them with `tracelens labels import`."
         )
-    elif graded and not report.graders:
-        yield f"No grader to score. Labels are on: {labelled}. Grades are on: {graded}."
     elif not report.criteria:
-        yield f"There are no labels on this criterion. Labels are on: {labelled}."
+        yield f"There are no labels on the criterion asked for. Labels are on: {labelled}."
+    elif graded and not report.graders:
+        yield (
+            "Labels and grades share no criterion here. "
+            f"Labels are on: {labelled}. Grades are on: {graded}."
+        )
     elif not report.graders:
         yield (
             f"There are labels on {labelled}, but no grades. Run `tracelens judge`, add a "
             "[[check]], or give a grade file with --judge."
         )
+    for grader in report.graders:
+        score = grader.overall
+        if score.ungraded and not (score.table.n or score.unknown or grader.grader.is_version):
+            yield (
+                f"{grader.grader.name} graded none of the runs labelled on "
+                f"{grader.grader.criterion}. Do the two use the same run ids?"
+            )
     if report.biasing_terms:
         yield (
             f"The filter picks runs by their grades or labels ({' '.join(report.biasing_terms)}), "

@@ -16,7 +16,6 @@ MARKS: dict[Standing, tuple[str, Tone]] = {
     "not_good_enough": ("✗", "bad"),
     "too_few_labels": ("?", "warn"),
 }
-RATE_COLUMNS = ("Failures caught", "Good runs passed")
 
 _MOST_ROWS = 8
 

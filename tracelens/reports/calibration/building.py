@@ -127,6 +127,8 @@ def _biasing_terms(query: Query) -> list[str]:
 
 
 def _checked(study: Study) -> Study:
+    if not 0 < study.good_enough < 1:
+        raise TracelensError("what is good enough must lie between 0 and 1")
     names = {grader.name for grader in study.graders}
     if study.grader and study.grader not in names:
         hint = suggestion(study.grader, names)

@@ -101,7 +101,7 @@ class Calibration:
                 subject = f"{report.grader.name} on {report.grader.criterion}: {_GATED[figure]}"
                 if not estimate:
                     found.append(f"{subject} cannot be measured on these labels")
-                elif estimate.low < least:
+                elif not estimate.low >= least:  # A minimum of NaN must not pass.
                     found.append(f"{subject} may be as low as {estimate.low:.4f}, under {least:g}")
         return found
 
