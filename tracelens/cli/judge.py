@@ -1,0 +1,151 @@
+"""`tracelens judge`."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import click
+
+from tracelens.cli.options import (
+    PATH,
+    filter_option,
+    opened,
+    paths_argument,
+    split_option,
+    workspace_options,
+)
+from tracelens.cli.output import tell, warn
+from tracelens.config.judge import JudgeSettings
+from tracelens.errors import TracelensError
+from tracelens.judge import Job, Progress, plan
+from tracelens.render.figures import amount, size
+from tracelens.text.clean import plural
+
+_SETTINGS = [field.name for field in fields(JudgeSettings)]
+_SELECTION = ("filter", "split", "labelled", "limit")
+_MOST_WARNINGS = 5
+_CHARACTERS_A_TOKEN = 4
+
+
+@click.command()
+@paths_argument
+@click.option("--model", metavar="NAME", help="The model that judges.")
+@click.option("--base-url", metavar="URL", help="An OpenAI-compatible API; OpenAI's by default.")
+@click.option("--name", metavar="NAME", help="What to call this version of the judge.")
+@click.option("--question", metavar="TEXT", help="Instead of the criterion's own. Yes is a pass.")
+@click.option("--prompt", type=PATH, metavar="FILE", help="A prompt with {transcript} in it.")
+@click.option("--examples", type=int, metavar="N", help="Show N labelled runs of the train split.")
+@click.option("--temperature", type=float, metavar="T", help="0 by default, if the model allows.")
+@click.option("--max-tokens", type=int, metavar="N", help="The longest reply.")
+@click.option("--max-characters", type=int, metavar="N", help="The longest transcript.")
+@click.option("--concurrency", type=int, metavar="N", help="Requests at a time.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="For each request.")
+@click.option("--retries", type=int, metavar="N", help="After a time-out or a busy server.")
+@filter_option
+@split_option
+@click.option("--labelled", is_flag=True, help="Only runs with a label on the criterion.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N of the runs.")
+@click.option("--dry-run", is_flag=True, help="Print one prompt and the job's size; send nothing.")
+@workspace_options
+def judge(
+    paths: tuple[Path, ...],
+    base_url: str | None,
+    question: str | None,
+    prompt: Path | None,
+    dry_run: bool,
+    **options: Any,
+) -> None:
+    """Ask a model for a verdict on each run.
+
+    Verdicts are kept as they arrive, so running it again asks only for what is missing. Options
+    beat the [judge] table of tracelens.toml. The key comes from OPENAI_API_KEY.
+    """
+    selection = {name: options.pop(name) for name in _SELECTION}
+    given = {name: value for name in _SETTINGS if (value := options.pop(name, None)) is not None}
+    if prompt:
+        given["prompt"] = str(prompt.absolute())
+    workspace = opened(paths, **options)
+    try:
+        settings = replace(workspace.config.judge, **given)
+    except ValueError as error:
+        raise click.UsageError(f"--{error}".replace("_", "-")) from None
+    criterion = workspace.config.criterion_named(workspace.criterion)
+    criterion = replace(criterion, question=question or criterion.question)
+    job = plan(workspace, criterion, settings, base_url=base_url, dry_run=dry_run, **selection)
+    if not job.runs:
+        tell("No runs match, so there is nothing to judge.")
+    elif dry_run:
+        _preview(job)
+    else:
+        _run(job)
+
+
+def _preview(job: Job) -> None:
+    pending = job.pending
+    click.echo(job.prompt_for((pending or job.runs)[0]).text.encode())
+    characters = cut = 0
+    for prompt in map(job.prompt_for, pending):
+        characters, cut = characters + len(prompt.text), cut + prompt.cut
+    tell(_intention(job))
+    tell(
+        f"Nothing was sent. The prompts come to {size(characters)}, roughly "
+        f"{amount(characters / _CHARACTERS_A_TOKEN)} tokens; {cut:,} would be shortened."
+    )
+
+
+def _run(job: Job) -> None:
+    tell(_intention(job))
+    last = Progress(0)
+    try:
+        for last in _with_bar(job):  # noqa: B007 - the last one is told, however the job ends
+            pass
+    finally:
+        if last.done:
+            _sum_up(last)
+    if last.done and last.unanswered == last.done:
+        raise TracelensError(f"no run got a reply from {job.address}")
+
+
+def _with_bar(job: Job) -> Iterator[Progress]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeRemainingColumn()
+    bar = rich.Progress(
+        *columns,
+        "{task.description}",
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    with bar:
+        task = bar.add_task("")
+        for now in job.run(Event()):
+            tokens = f"{amount(now.tokens)} tokens"
+            bar.update(task, total=now.total, completed=now.done, description=tokens)
+            if now.problem and now.done - now.judged <= _MOST_WARNINGS:
+                warn(now.problem)
+            yield now
+
+
+def _intention(job: Job) -> str:
+    count, version = len(job.pending), job.version
+    earlier = f" ({len(job.runs) - count:,} judged already)" if count < len(job.runs) else ""
+    examples = f", with {plural(len(version.examples), 'example')}" if version.examples else ""
+    return (
+        f"{version.grader} on {version.criterion}: {plural(count, 'run')} to judge{earlier}, "
+        f"by {version.model} at {job.address}{examples}"
+    )
+
+
+def _sum_up(end: Progress) -> None:
+    if end.refused:
+        warn(f"the model does not take {' or '.join(end.refused)}, so requests went without")
+    counts = {"unreadable": end.unreadable, "unanswered": end.unanswered, "shortened": end.cut}
+    others = "".join(f", {count:,} {kind}" for kind, count in counts.items() if count)
+    tokens = plural(end.tokens, "token") if end.tokens else "no token count"
+    advice = " Run it again to ask for the rest." if end.judged < end.total else ""
+    tell(f"Judged {end.judged:,} of {plural(end.total, 'run')}{others}; {tokens}.{advice}")

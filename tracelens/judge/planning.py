@@ -1,0 +1,92 @@
+"""From settings to a job: which judge, and which runs. Nothing is sent or stored."""
+
+from importlib.util import find_spec
+
+from tracelens.config import CONFIG_NAME, Criterion
+from tracelens.config.judge import JudgeSettings
+from tracelens.errors import TracelensError
+from tracelens.judge.endpoint import Endpoint
+from tracelens.judge.examples import choose_examples
+from tracelens.judge.job import Job
+from tracelens.judge.prompt import TEMPLATE, Prompt, read_template
+from tracelens.labels.verdicts import JudgeVersion
+from tracelens.model import Summary
+from tracelens.workspace import Workspace
+
+
+def plan(
+    workspace: Workspace,
+    criterion: Criterion | str,
+    settings: JudgeSettings | None = None,
+    *,
+    filter: str = "",
+    split: str | None = None,
+    labelled: bool = False,
+    limit: int | None = None,
+    base_url: str | None = None,
+    dry_run: bool = False,
+) -> Job:
+    """Raises `TracelensError`, saying what to configure or install.
+
+    `base_url` is an address that the user gave in person, unlike the one in `settings`.
+    A `dry_run` needs neither the SDK nor a key.
+    """
+    settings = settings or workspace.config.judge
+    if isinstance(criterion, str):
+        criterion = workspace.config.criterion_named(criterion)
+    if not settings.model:
+        raise TracelensError(
+            f"name the judge's model with --model, or with model under [judge] in {CONFIG_NAME}"
+        )
+    endpoint = Endpoint.choose(base_url, settings.base_url)
+    if not dry_run:
+        _require_sdk()
+        endpoint.check()
+    folder = workspace.config_path.parent
+    template = read_template(folder / settings.prompt) if settings.prompt else TEMPLATE
+    examples = choose_examples(workspace, criterion.name, settings.examples)
+    prompt = Prompt(template, criterion, examples, settings.max_characters)
+    version = JudgeVersion(
+        criterion=criterion.name,
+        model=settings.model,
+        prompt=prompt.text,
+        settings={
+            "temperature": settings.temperature,
+            "max_tokens": settings.max_tokens,
+            "max_characters": settings.max_characters,
+            "answer_only": criterion.answer_only,
+            "show_expected": criterion.show_expected,
+            "examples": prompt.examples_hash if examples else None,
+        },
+        examples=tuple(example.run.digest for example in examples),
+        name=settings.name or None,
+    )
+    runs = _selected(workspace, filter, split, criterion.name if labelled else None)
+    named = _named(version, workspace.store.verdicts.versions(criterion.name))
+    return Job(workspace, settings, endpoint, prompt, named, runs[:limit])
+
+
+def _require_sdk() -> None:
+    if not find_spec("openai"):
+        raise TracelensError(
+            "the judge needs the extra `judge`: in a clone of tracelens, run "
+            "`uv tool install --force '.[judge]'` or `pip install '.[judge]'`"
+        )
+
+
+def _named(version: JudgeVersion, known: list[JudgeVersion]) -> JudgeVersion:
+    if any(other.grader == version.name and other.id != version.id for other in known):
+        raise TracelensError(f"{version.name} is the name of another version; choose a new name")
+    return version if version.name else next((v for v in known if v.id == version.id), version)
+
+
+def _selected(
+    workspace: Workspace, filter: str, split: str | None, labelled_on: str | None
+) -> list[Summary]:
+    """In source order, and without their copies."""
+    first: dict[str, Summary] = {}
+    for run in workspace.summaries(filter):
+        wanted = not labelled_on or any(label.verdict for label in run.labels_on(labelled_on))
+        if wanted and split in (None, run.split):
+            first.setdefault(run.digest, run)
+    return list(first.values())
