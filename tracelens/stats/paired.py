@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from math import ceil, exp, lgamma
+from math import ceil, erfc, exp, lgamma, sqrt
 from statistics import variance
+from typing import Literal, NamedTuple
 
 from tracelens.stats.clusters import ROUNDING, clustered_mean, mean_and_error
 from tracelens.stats.estimate import Estimate, Z
@@ -15,6 +16,24 @@ FEWEST_TO_TELL = 6
 _MOST_FOR_EXACT = 24
 _Z_POWER = 0.8416
 
+Direction = Literal["better", "worse", "unclear"]
+
+
+class Passes(NamedTuple):
+    """One task's graded trials, before and after."""
+
+    passed: int
+    trials: int
+    then_passed: int
+    then_trials: int
+
+    @property
+    def difference(self) -> float:
+        return self.then_passed / self.then_trials - self.passed / self.trials
+
+    def backwards(self) -> "Passes":
+        return Passes(self.then_passed, self.then_trials, self.passed, self.trials)
+
 
 def paired_difference(differences: Sequence[float]) -> Estimate:
     """The mean of differences between rates."""
@@ -25,6 +44,16 @@ def paired_difference(differences: Sequence[float]) -> Estimate:
     unseen = Z**2 / (len(differences) + Z**2)
     centre = mean.value * (1 - unseen)
     return Estimate(mean.value, centre - unseen, centre + unseen)
+
+
+def pass_rate_test(tasks: Sequence[Passes]) -> tuple[float, Direction]:
+    """The p of a change in pass rate, and the verdict. The gate fails on `worse`."""
+    differences = [task.difference for task in tasks]
+    p = paired_p(differences)
+    # Unequal trials skew the differences, and then the paired tests cry wolf.
+    if sum(task.trials != task.then_trials for task in tasks) > len(tasks) / 2:
+        p = max(p, _shuffled_trials_p(tasks))
+    return p, "unclear" if not significant(p) else "better" if sum(differences) > 0 else "worse"
 
 
 def paired_p(differences: Sequence[float]) -> float:
@@ -67,13 +96,14 @@ def tasks_needed(differences: Sequence[float], effect: float) -> int:
     return ceil((Z + _Z_POWER) ** 2 * variance(differences) / effect**2)
 
 
-def fisher_drop_p(passed: int, failed: int, then_passed: int, then_failed: int) -> float:
+def fisher_drop_p(task: Passes) -> float:
     """One-sided: the chance of so few passes afterwards, had nothing changed."""
-    passes, failures, after = passed + then_passed, failed + then_failed, then_passed + then_failed
+    passes, after = task.passed + task.then_passed, task.then_trials
+    failures = task.trials + after - passes
     ways = _log_comb(passes + failures, after)
     chances = (
         exp(_log_comb(passes, few) + _log_comb(failures, after - few) - ways)
-        for few in range(max(0, after - failures), then_passed + 1)
+        for few in range(max(0, after - failures), task.then_passed + 1)
     )
     return min(1.0, sum(chances))
 
@@ -89,6 +119,16 @@ def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
 
 def significant(p: float) -> bool:
     return p < ALPHA - ROUNDING
+
+
+def _shuffled_trials_p(tasks: Sequence[Passes]) -> float:
+    """Against dealing each task's trials to the two sides at random, by the normal curve."""
+    spread = 0.0
+    for task in tasks:
+        passes, trials = task.passed + task.then_passed, task.trials + task.then_trials
+        spread += passes * (trials - passes) / ((trials - 1) * task.trials * task.then_trials)
+    total = sum(task.difference for task in tasks)
+    return erfc(abs(total) / sqrt(2 * spread)) if spread else 1.0
 
 
 def _signed_sums(values: Sequence[float]) -> list[float]:

@@ -71,14 +71,8 @@ def _tasks(comparison: Comparison, changes: list[TaskChange], *, worse: bool) ->
             name = Span(short(change.task), "strong", Pair(lead.base, lead.new))
             before = _passes(comparison.base, change.base)
             after = _passes(comparison.new, change.new)
-            passes: list[str | Span] = [
-                "passed ",
-                before,
-                ", then ",
-                after,
-                *_standing(change, worse),
-            ]
-            rows += [(name, passes), *_clues(lead, worse), ("", "")]
+            passes: list[str | Span] = [name, " passed ", before, ", then ", after]
+            rows += [(_standing(change, worse), passes), *_clues(lead, worse), ("", "")]
     document: Document = [Table(["", ""], rows[:-1])]
     if rest := [change.task for change in changes if not change.lead]:
         document.append(Paragraph([f"And {len(rest):,} more: ", *listed(rest, _on_any_side)]))
@@ -89,11 +83,10 @@ def _passes(group: Group, task: Task) -> Span:
     return Span(f"{task.passed:,} of {task.graded:,}", link=runs_of(group, task_term(task.id)))
 
 
-def _standing(change: TaskChange, worse: bool) -> list[str | Span]:
-    if worse:
-        sure, unsure = Span("✗ regressed", "bad"), Span("! worth a look", "warn")
-        return [": ", sure if change.beyond_noise else unsure]
-    return [": ", Span("✓ beyond noise", "good")] if change.beyond_noise else []
+def _standing(change: TaskChange, worse: bool) -> Span:
+    if change.beyond_noise:
+        return Span("✗ regressed", "bad") if worse else Span("✓ beyond noise", "good")
+    return Span("! worth a look", "warn") if worse else Span("▲ up", "good")
 
 
 def _clues(lead: Lead, worse: bool) -> list[tuple[Cell, Cell]]:

@@ -10,7 +10,7 @@ _SECTIONS: dict[str, tuple[Topic, ...]] = {
     "Outcomes": ("outcome", "trials"),
     "Criteria and checks": ("criteria",),
     "Tool use and flags": ("conduct", "flags"),
-    "Spend a run": ("spend",),
+    "Spend per run": ("spend",),
     "Metrics": ("metrics",),
 }
 _STATUSES = {
@@ -37,9 +37,10 @@ def figures(comparison: Comparison) -> Document:
             _reading(figure),
         ]
 
+    worthwhile = [figure for figure in comparison.figures if _worth_a_row(figure, comparison)]
     document: Document = []
     for title, topics in _SECTIONS.items():
-        shown = [f for f in comparison.figures if f.measure.topic in topics and _worth_a_row(f)]
+        shown = [figure for figure in worthwhile if figure.measure.topic in topics]
         if "criteria" in topics or "metrics" in topics:
             shown.sort(key=lambda figure: (not figure.beyond_noise, figure.change == 0))
         if shown:
@@ -65,11 +66,8 @@ def guardrails(comparison: Comparison) -> Document:
         limits = (("up", result.guardrail.max_increase), ("down", result.guardrail.max_decrease))
         return [
             short(result.guardrail.metric),
-            *(
-                NOTHING.text if side is None else f"{side:,.6g}"
-                for side in (result.base, result.new)
-            ),
-            ", ".join(f"{way} {limit:,.6g}" for way, limit in limits if limit is not None),
+            *(NOTHING.text if side is None else _exact(side) for side in (result.base, result.new)),
+            ", ".join(f"{way} {_exact(limit)}" for way, limit in limits if limit is not None),
             _STATUSES[result.status],
         ]
 
@@ -78,8 +76,16 @@ def guardrails(comparison: Comparison) -> Document:
     return [Heading("Guardrails"), *rows] if rows else []
 
 
-def _worth_a_row(figure: FigureChange) -> bool:
-    """Not a fault that neither side has."""
+def _exact(value: float) -> str:
+    """In the units that a guardrail is written in."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _worth_a_row(figure: FigureChange, comparison: Comparison) -> bool:
+    """Of the tries only the most that both sides have, and no fault that neither has."""
+    if figure.measure.topic == "trials":
+        k = min(len(comparison.base.tries), len(comparison.new.tries))
+        return k > 1 and figure.measure.name.endswith(f".{k}")
     seen = any(side and side.value for side in (figure.base, figure.new))
     return seen or not (figure.measure.unit == "share" and figure.measure.wanted == "lower")
 

@@ -19,7 +19,7 @@ _VERDICTS: dict[str, tuple[str, Tone]] = {
 _GATES: dict[str | None, Span] = {
     "keep": Span("✓ Keep", "good"),
     "revert": Span("✗ Revert", "bad"),
-    None: Span("! No decision", "warn"),
+    None: Span("! Undecided", "warn"),
 }
 
 
@@ -31,8 +31,14 @@ def gate_reason(comparison: Comparison) -> str:
         faults.append(f"{plural(len(broken), 'guardrail')} broke ({', '.join(broken)})")
     if faults:
         return " and ".join(faults)
-    good = ["no significant drop"] if comparison.difference else []
-    return ", and ".join([*good, "every guardrail held"] if comparison.guardrails else good)
+    said = ["every guardrail held"] if comparison.guardrails else []
+    if comparison.graded_tasks >= FEWEST_TO_TELL:
+        said.insert(0, "no significant drop")
+    elif comparison.graded_tasks:
+        said.insert(0, "too few tasks to show a drop")
+    regressed = sum(change.beyond_noise for change in comparison.worsened)
+    but = f", though {plural(regressed, 'task')} regressed" if regressed else ""
+    return ", and ".join(said) + but
 
 
 def headline(comparison: Comparison) -> Document:
@@ -44,14 +50,12 @@ def headline(comparison: Comparison) -> Document:
 
 
 def variants(comparisons: Sequence[Comparison]) -> Document:
-    bases = {one.base.name for one in comparisons}
     scale = _scale([one.difference for one in comparisons if one.difference])
 
     def row(one: Comparison) -> list[Cell]:
-        against = f" against {short(one.base.name)}" if len(bases) > 1 else ""
-        name = Span(short(one.new.name) + against, link=runs_of(one.new))
+        name = Span(short(one.new.name), link=runs_of(one.new))
         if not one.difference:
-            return [name, NOTHING, "", NOTHING, "No grades"]
+            return [name, NOTHING, "", NOTHING, "No grades", _GATES[one.gate]]
         word, tone = _VERDICTS[one.verdict]
         if one.verdict == "unclear" and (change := round(one.difference.value, 9)):
             word += ", higher" if change > 0 else ", lower"
@@ -61,15 +65,15 @@ def variants(comparisons: Sequence[Comparison]) -> Document:
             _bar(one.difference, tone, scale),
             Span(_bounds(one.difference), "muted"),
             Span(word, tone),
+            _GATES[one.gate],
         ]
 
-    title = f"Variants of {short(*bases)}" if len(bases) == 1 else "Comparisons"
-    columns = ["variant", ">points", "", "95% interval", "pass rate"]
-    return [
-        Heading(title, 1),
-        *table(columns, comparisons, row, len(comparisons)),
-        note("Each is tested on its own. Among many variants, one may stand out by chance."),
-    ]
+    columns = ["variant", ">points", "", "95% interval", "pass rate", "gate"]
+    document: Document = []
+    for base in dict.fromkeys(one.base.name for one in comparisons):
+        own = [one for one in comparisons if one.base.name == base]
+        document += [Heading(f"Variants of {short(base)}", 1), *table(columns, own, row, len(own))]
+    return [*document, note("Each is tested on its own: among many, one may stand out by chance.")]
 
 
 def _difference(comparison: Comparison) -> Document:
@@ -78,14 +82,13 @@ def _difference(comparison: Comparison) -> Document:
         shared = plural(comparison.tasks, "shared task")
         return [Paragraph(f"No outcomes to compare on {shared}. The other figures are below.")]
     word, tone = _VERDICTS[comparison.verdict]
-    graded = comparison.tasks - len(comparison.ungraded)
     sentence: list[str | Span] = [
         Span(word, tone),
         ": the pass rate went from ",
         Span(percent(rates[0]), "strong", runs_of(comparison.base, "is:pass")),
         " to ",
         Span(percent(rates[1]), "strong", runs_of(comparison.new, "is:pass")),
-        f" on {plural(graded, 'shared task')}.",
+        f" on {plural(comparison.graded_tasks, 'shared task')}.",
     ]
     row: list[Cell] = [
         f"{points(difference.value)} points",
@@ -96,10 +99,10 @@ def _difference(comparison: Comparison) -> Document:
         f"{len(comparison.worsened):,}",
     ]
     columns = ["difference", "", "95% interval", ">p", ">tasks up", ">down"]
-    return [Paragraph(sentence), Table(columns, [row]), *_doubts(comparison, graded)]
+    return [Paragraph(sentence), Table(columns, [row]), *_doubts(comparison)]
 
 
-def _doubts(comparison: Comparison, graded: int) -> Document:
+def _doubts(comparison: Comparison) -> Document:
     moved = len(comparison.improved) + len(comparison.worsened)
     said = []
     if 0 < moved < FEWEST_TO_TELL:
@@ -107,7 +110,7 @@ def _doubts(comparison: Comparison, graded: int) -> Document:
     if needed := comparison.tasks_needed:
         said.append(f"Confirming a difference of this size would take about {needed:,} tasks.")
     if len({t.graded for side in (comparison.base, comparison.new) for t in side.grid}) > 1:
-        said.append(f"Here the {graded:,} tasks weigh the same; in the figures below, runs do.")
+        said.append("Here every task weighs the same; in the figures below, every run does.")
     return [note(" ".join(said))] if said else []
 
 

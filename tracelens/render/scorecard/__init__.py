@@ -14,8 +14,13 @@ def scorecard_document(report: Scorecard) -> Document:
     if not report.groups:
         advice = "No run matches the filter. Widen it." if report.filter else "There are no runs."
         return [Heading("Scorecard", 1), Paragraph(advice)]
-    document = overview.groups(report) if len(report.groups) > 1 else []
-    for group in _shown_in_full(report):
+    in_full = _shown_in_full(report)
+    document: Document = []
+    if len(report.groups) > 1:
+        document += [*overview.groups(report), *overview.timeline(report)]
+    if len(in_full) < len(report.groups):
+        document.append(note(f"Only {len(in_full)} groups follow in full. Filter for another."))
+    for group in in_full:
         document += [
             Heading(short(_title(report, group)), 1),
             *rates.headline(group, report.cluster),
@@ -29,16 +34,15 @@ def scorecard_document(report: Scorecard) -> Document:
             *calls.agents(group),
             *calls.shopping_list(group),
         ]
-    if len(report.groups) > _MOST_IN_FULL:
-        which = "latest" if report.by == "experiment" else "largest"
-        document.append(note(f"The {which} {_MOST_IN_FULL} are shown in full. Filter for another."))
-    return document + overview.timeline(report)
+    return document if len(report.groups) > 1 else document + overview.timeline(report)
 
 
 def _shown_in_full(report: Scorecard) -> list[Group]:
-    if report.by == "experiment":
-        return report.groups[-_MOST_IN_FULL:]
-    return sorted(report.groups, key=lambda group: -group.runs)[:_MOST_IN_FULL]
+    """The latest experiment, and then the largest groups."""
+    latest = report.groups[-1] if report.by == "experiment" else None
+    ranked = sorted(report.groups, key=lambda group: (group is latest, group.runs))
+    chosen = {group.filter for group in ranked[-_MOST_IN_FULL:]}
+    return [group for group in report.groups if group.filter in chosen]
 
 
 def _title(report: Scorecard, group: Group) -> str:

@@ -29,8 +29,13 @@ _TABLES = (
         "correct_tool_rate": "correct tools",
         "fallback_rate": "fell back",
     },
-    {"flags.thrash": "thrash", "calls": "calls", "tokens": "tokens", "cost": "cost"}
-    | {"seconds": "time"},
+    {
+        "flag_rate": "flagged",
+        "calls": "calls",
+        "tokens": "tokens",
+        "cost": "cost",
+        "seconds": "time",
+    },
 )
 
 
@@ -51,28 +56,34 @@ def groups(report: Scorecard) -> Document:
 
 
 def timeline(report: Scorecard) -> Document:
+    latest = report.experiments[-_MOST_GROUPS:]
+    first, *others = map(_settings, latest)
+    common = {key: v for key, v in first.items() if all(o.get(key) == v for o in others)}
+
     def row(experiment: Experiment) -> list[Cell]:
         runs = Runs(f"{report.filter} experiment:{quoted(experiment.name)}".strip())
-        settings = (
-            {"model": experiment.model} if experiment.model else {}
-        ) | experiment.fingerprint
-        return [
-            Span(short(experiment.name), link=runs),
-            _when(experiment.started),
-            ", ".join(f"{key} {short(value)}" for key, value in settings.items()) or NOTHING,
-        ]
+        own = {key: value for key, value in _settings(experiment).items() if key not in common}
+        return [Span(short(experiment.name), link=runs), _when(experiment.started), _spelt(own)]
 
-    if not any(
-        one.started is not None or one.model or one.fingerprint for one in report.experiments
-    ):
+    if not any(one.started is not None or _settings(one) for one in latest):
         return []
-    latest = report.experiments[-_MOST_GROUPS:]
-    earlier = len(report.experiments) - len(latest)
-    return [
-        Heading("Experiments in time order", 1),
-        *table(["experiment", "started (UTC)", "fingerprint"], latest, row, _MOST_GROUPS),
-        *([note(f"And {earlier:,} earlier.")] if earlier else []),
+    document: Document = [
+        Heading("Experiments in time order"),
+        *table(["experiment", "started (UTC)", "fingerprint"], latest, row, len(latest)),
     ]
+    if earlier := len(report.experiments) - len(latest):
+        document.append(note(f"And {earlier:,} earlier."))
+    if common:
+        document.append(Paragraph(f"{'All have' if others else 'Fingerprint:'} {_spelt(common)}."))
+    return document
+
+
+def _settings(experiment: Experiment) -> dict[str, str]:
+    return ({"model": experiment.model} if experiment.model else {}) | experiment.fingerprint
+
+
+def _spelt(settings: dict[str, str]) -> str:
+    return ", ".join(f"{key} {short(value)}" for key, value in settings.items())
 
 
 def _passes(group: Group) -> list[Cell]:

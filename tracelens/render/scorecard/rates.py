@@ -27,11 +27,7 @@ def headline(group: Group, cluster: ClusterBy) -> Document:
         f" of {plural(group.tasks, 'task')}",
     ]
     if not (rate := group.estimate("pass_rate")):
-        advice = (
-            "Start with the flagged runs below. For a pass rate, label a blind sample with "
-            "`tracelens label`, or put a grade file beside the runs."
-        )
-        return [Paragraph([*size, ", and none has an outcome."]), note(advice)]
+        return [Paragraph([*size, ", with no outcome."]), Paragraph(_without_grades(group))]
     passed = Span(f"{percent(rate.value)} passed", "strong", runs_of(group, "is:pass"))
     bounds = "" if rate.low is None else f" (95% interval {interval(rate).text})"
     return [
@@ -54,8 +50,7 @@ def conduct(group: Group) -> Document:
     raised = [figure for figure in group.on("flags") if figure.value]
     document = _rates(group, "Tool use and flags", group.on("conduct") + raised)
     if unraised := [figure.measure.title for figure in group.on("flags") if not figure.value]:
-        document += [] if document else [Heading("Tool use and flags")]
-        document.append(note(f"No run is flagged {', '.join(unraised)}."))
+        document.append(note(f"Flags that no run has: {', '.join(unraised)}."))
     if group.setbacks:
         setbacks = plural(group.setbacks, "empty or failed call")
         line: list[str | Span] = [
@@ -80,13 +75,22 @@ def spend(group: Group) -> Document:
         ]
 
     columns = ["", ">mean", "95% interval", ">p95", ">runs"]
-    document: Document = [Heading("Spend a run"), *table(columns, group.on("spend"), row)]
+    document: Document = [Heading("Spend per run"), *table(columns, group.on("spend"), row)]
     if absent := [m.title.lower() for m in measures.SPEND if m.name not in group.figures]:
         document.append(note(f"Not recorded: {', '.join(absent)}."))
     document += _overheads(group)
     if metrics := group.on("metrics"):
         document += [Heading("Metrics"), *table(columns, metrics, row)]
     return document
+
+
+def _without_grades(group: Group) -> list[str | Span]:
+    advice = "For a pass rate, label a blind sample (`tracelens label`) or add a grade file."
+    flagged = group.figures[measures.FLAGGED.name]
+    if not flagged.value:
+        return [advice]
+    runs = plural(round(flagged.value * flagged.runs), "flagged run")
+    return ["Start with the ", Span(runs, link=runs_of(group, "is:flagged")), f". {advice}"]
 
 
 def _counts(group: Group) -> list[str | Span]:

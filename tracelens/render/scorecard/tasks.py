@@ -41,6 +41,8 @@ def tries(group: Group) -> Document:
         said.append(f"A task needs k graded trials, so k = {last.k} leaves out {left_out:,}.")
     if len(group.experiments) > 1:
         said.append(f"Trials are pooled over {len(group.experiments):,} experiments.")
+    if any(len({trial.world for trial in task.trials}) > 1 for task in group.grid):
+        said.append("Tasks of the same name in different worlds are pooled: group by world.")
     columns = [">k", ">pass@k", "95% interval", ">pass^k", "95% interval", ">tasks"]
     return [Heading("Repeated tries"), *table(columns, shown, row), note(" ".join(said))]
 
@@ -49,7 +51,7 @@ def grid(group: Group) -> Document:
     def row(task: Task) -> list[Cell]:
         return [
             Span(short(task.id), link=runs_of(group, task_term(task.id))),
-            marks(task),
+            _marks(task),
             f"{task.passed:,} of {task.graded:,}",
         ]
 
@@ -74,7 +76,7 @@ def grid(group: Group) -> Document:
     return document
 
 
-def marks(task: Task) -> list[str | Span]:
+def _marks(task: Task) -> list[str | Span]:
     """A symbol for each trial, leading to its run."""
     parts = [part for one in task.trials[:_MOST_TRIALS] for part in (_mark(task, one), " ")]
     return [*parts, "…"] if len(task.trials) > _MOST_TRIALS else parts[:-1]

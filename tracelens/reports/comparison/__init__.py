@@ -90,4 +90,4 @@ def _nothing_to_compare(sides: dict[str, Side], base: str | None) -> str:
             "second, or name two paths: tracelens compare BASE NEW"
         )
     which = "no two experiments share a task" if base is None else f"{base} shares no task"
-    return f"{which}; runs of the same problem need the same `task`"
+    return f"{which}; runs of the same problem need the same `task` and `world`"

@@ -21,6 +21,8 @@ def about_setup(base: Side, new: Side) -> Iterator[str]:
     changed = list(fingerprint_changes(base, new))
     if any(map(_DATA.search, changed)):
         yield "The data set changed, so tasks of the same name may not be the same."
+    if base.shares_only_names(new):
+        yield "Most shared tasks differ in world or expected tools, so may share only a name."
     graders = base.setup.graders, new.setup.graders
     if any(map(_GRADER.search, changed)) or (all(graders) and graders[0] != graders[1]):
         yield "The grader changed, so the difference may lie in the grading."

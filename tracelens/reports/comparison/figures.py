@@ -7,19 +7,23 @@ from tracelens.config import Guardrail
 from tracelens.reports.comparison.records import FigureChange, GuardrailResult, change_between
 from tracelens.reports.scorecard import Figure, Group
 from tracelens.reports.scorecard.board import Board
-from tracelens.reports.scorecard.measures import Measure
+from tracelens.reports.scorecard.measures import PASS_RATE, Measure
 from tracelens.reports.scorecard.records import COUNTS
 from tracelens.stats.estimate import Estimate
 from tracelens.stats.paired import paired_p, significant
 
 
-def figure_changes(base: Group, new: Group, boards: tuple[Board, Board]) -> list[FigureChange]:
+def figure_changes(
+    base: Group, new: Group, boards: tuple[Board, Board], rate_moved: bool
+) -> list[FigureChange]:
+    """`rate_moved` is the verdict on the pass rate, which its row must not contradict."""
     before, after = _all_figures(base), _all_figures(new)
     changes = []
     for name, figure in (before | after).items():
         change = FigureChange(figure.measure, before.get(name), after.get(name), None)
         if name in base.figures and name in new.figures:
-            change = replace(change, beyond_noise=_beyond_noise(change, *boards))
+            settled = figure.measure is PASS_RATE and not rate_moved
+            change = replace(change, beyond_noise=not settled and _beyond_noise(change, *boards))
         changes.append(change)
     return changes
 
@@ -36,7 +40,7 @@ def guardrail_result(guardrail: Guardrail, base: Group, new: Group) -> Guardrail
 def _beyond_noise(figure: FigureChange, base: Board, new: Board) -> bool:
     if not figure.change:
         return False
-    before, after = base.task_means(figure.measure), new.task_means(figure.measure)
+    before, after = base.cluster_means(figure.measure), new.cluster_means(figure.measure)
     differences = [change_between(before[task], after[task]) for task in before if task in after]
     return sum(differences) * figure.change > 0 and significant(paired_p(differences))
 

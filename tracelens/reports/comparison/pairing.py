@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Literal
 
 from tracelens.errors import TracelensError
 from tracelens.reports.comparison import caveats
@@ -29,8 +28,8 @@ def compared(base: Side, new: Side, warnings: Sequence[str] = ()) -> Comparison:
     after = boards[1].group(new.name, new.filter_for(shared, only_new))
     both = list(zip(before.grid, after.grid, strict=True))
     pairs = [(first, second) for first, second in both if first.graded and second.graded]
-    differences = [_difference(pair) for pair in pairs]
-    verdict = verdict_on(differences)
+    differences = [_passes(pair).difference for pair in pairs]
+    p, verdict = paired.pass_rate_test([_passes(pair) for pair in pairs])
     guardrails = new.workspace.config.guardrail or base.workspace.config.guardrail
     return Comparison(
         base=before,
@@ -40,24 +39,17 @@ def compared(base: Side, new: Side, warnings: Sequence[str] = ()) -> Comparison:
         ungraded=[first.id for first, second in both if not (first.graded and second.graded)],
         rates=_rates(pairs) if pairs else None,
         difference=paired.paired_difference(differences) if pairs else None,
-        p=paired.paired_p(differences) if pairs else None,
+        p=p if pairs else None,
         verdict=verdict,
         tasks_needed=_tasks_needed(differences) if verdict == "unclear" else None,
         improved=_moved(pairs, base, new, worsened=False),
         worsened=_moved(pairs, base, new, worsened=True),
-        figures=figure_changes(before, after, boards),
+        figures=figure_changes(before, after, boards, verdict != "unclear"),
         changed=caveats.fingerprint_changes(base, new),
         models=(base.setup.model, new.setup.model),
         guardrails=[guardrail_result(guardrail, before, after) for guardrail in guardrails],
         warnings=[*warnings, *caveats.about_setup(base, new), *caveats.about_grades(before, after)],
     )
-
-
-def verdict_on(differences: Sequence[float]) -> Literal["better", "worse", "unclear"]:
-    """From each task's change in pass rate. The gate fails on `worse`."""
-    if not paired.significant(paired.paired_p(differences)):
-        return "unclear"
-    return "better" if sum(differences) > 0 else "worse"
 
 
 def _rate(task: Task) -> float:
@@ -68,8 +60,9 @@ def _rates(pairs: list[Pair]) -> tuple[float, float]:
     return fmean(_rate(base) for base, _ in pairs), fmean(_rate(new) for _, new in pairs)
 
 
-def _difference(pair: Pair) -> float:
-    return _rate(pair[1]) - _rate(pair[0])
+def _passes(pair: Pair) -> paired.Passes:
+    base, new = pair
+    return paired.Passes(base.passed, base.graded, new.passed, new.graded)
 
 
 def _tasks_needed(differences: list[float]) -> int | None:
@@ -81,11 +74,11 @@ def _tasks_needed(differences: list[float]) -> int | None:
 
 def _moved(pairs: list[Pair], base: Side, new: Side, *, worsened: bool) -> list[TaskChange]:
     """The tasks that moved one way, the surest first."""
-    falls = pairs if worsened else [(second, first) for first, second in pairs]
-    chances = [paired.fisher_drop_p(a.passed, a.failed, b.passed, b.failed) for a, b in falls]
+    falls = [_passes(pair) if worsened else _passes(pair).backwards() for pair in pairs]
+    chances = [paired.fisher_drop_p(fall) for fall in falls]
     adjusted = paired.benjamini_hochberg(chances)
-    moved = [at for at, fall in enumerate(falls) if _difference(fall) < 0]
-    moved.sort(key=lambda at: (round(chances[at], 12), _difference(falls[at])))
+    moved = [at for at, fall in enumerate(falls) if fall.difference < 0]
+    moved.sort(key=lambda at: (round(chances[at], 12), falls[at].difference))
     changes = [TaskChange(*pairs[at], paired.significant(adjusted[at])) for at in moved]
     for at, change in enumerate(changes[:_MOST_LEADS]):
         changes[at] = replace(change, lead=lead_for(change.task, base, new, worsened=worsened))

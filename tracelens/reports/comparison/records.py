@@ -11,6 +11,7 @@ from tracelens.reports.scorecard.measures import Measure
 from tracelens.reports.scorecard.tasks import Task
 from tracelens.stats.clusters import ROUNDING
 from tracelens.stats.estimate import Estimate
+from tracelens.stats.paired import Direction
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +120,7 @@ class Comparison:
     """Each side's pass rate on the other shared tasks, which all weigh the same."""
     difference: Estimate | None
     p: float | None
-    verdict: Literal["better", "worse", "unclear"]
+    verdict: Direction
     tasks_needed: int | None
     """To confirm an unclear difference of the size seen."""
     improved: list[TaskChange]
@@ -135,6 +136,11 @@ class Comparison:
     def tasks(self) -> int:
         """How many are shared."""
         return self.base.tasks
+
+    @property
+    def graded_tasks(self) -> int:
+        """How many the difference is taken over."""
+        return self.tasks - len(self.ungraded)
 
     @property
     def broken_guardrails(self) -> list[str]:

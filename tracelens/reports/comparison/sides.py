@@ -2,12 +2,26 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tracelens.model import Summary
 from tracelens.query import quoted
 from tracelens.reports.scorecard.board import Board
 from tracelens.reports.scorecard.experiments import Experiment, in_time_order
 from tracelens.workspace import Workspace
+
+
+class _Traits(NamedTuple):
+    """What could show that two tasks have only their name in common."""
+
+    world: str | None
+    expected_tools: list[str]
+
+    def contradict(self, other: "_Traits") -> bool:
+        if self.world and other.world and self.world != other.world:
+            return True
+        tools, others = self.expected_tools, other.expected_tools
+        return bool(tools and others) and set(tools).isdisjoint(others)
 
 
 @dataclass
@@ -17,16 +31,25 @@ class Side:
     filter: str
     keys: dict[str, list[int]] = field(default_factory=dict)
     """The runs of each task."""
+    traits: dict[str, _Traits] = field(default_factory=dict)
     setup: Experiment = field(default_factory=lambda: Experiment(""))
     experiments: set[str] = field(default_factory=set)
 
     def add(self, run: Summary) -> None:
         self.keys.setdefault(run.task, []).append(run.key)
+        if run.world or run.expected_tools:
+            self.traits.setdefault(run.task, _Traits(run.world, run.expected_tools))
         self.setup.add(run)
         self.experiments.add(run.experiment)
 
     def shares_tasks(self, other: "Side") -> bool:
-        return not self.keys.keys().isdisjoint(other.keys)
+        return not (self.keys.keys().isdisjoint(other.keys) or self.shares_only_names(other))
+
+    def shares_only_names(self, other: "Side") -> bool:
+        """As when two benchmarks both number their tasks from 0."""
+        known = self.traits.keys() & other.traits.keys()
+        unlike = sum(self.traits[task].contradict(other.traits[task]) for task in known)
+        return unlike > len(known) / 2
 
     def tasks_not_in(self, other: "Side") -> list[str]:
         return [task for task in self.keys if task not in other.keys]

@@ -13,15 +13,18 @@ from tracelens.reports.scorecard.experiments import Experiment, in_time_order
 from tracelens.reports.scorecard.measures import Measure
 from tracelens.reports.scorecard.records import Activity, ClusterBy, Figure, Group
 from tracelens.reports.scorecard.tasks import Spend, Task, Trial, shopping_list, tries_of
-from tracelens.stats.clusters import clustered, clustered_mean, clustered_share, percentile
+from tracelens.stats.clusters import Cluster, clustered, clustered_mean, clustered_share, percentile
 
 
 class _Column:
-    """One measure's observations, and the task of each."""
+    """One measure's observations, and the cluster of each."""
 
     def __init__(self) -> None:
-        self.tasks: list[str] = []
+        self.clusters: list[Hashable] = []
         self.values = array("d")
+
+    def clustered(self) -> dict[Hashable, Cluster]:
+        return clustered(zip(self.clusters, self.values, strict=True))
 
 
 class Board:
@@ -34,7 +37,7 @@ class Board:
         self._columns: defaultdict[Measure, _Column] = defaultdict(_Column)
         self._digests: defaultdict[Measure, list[str]] = defaultdict(list)
         self._trials: dict[str, list[Trial]] = {}
-        self._worlds: dict[str, str] = {}
+        self._clusters: set[Hashable] = set()
         self._tools: dict[str, Activity] = {}
         self._agents: dict[str, Activity] = {}
         self._experiments: dict[str, Experiment] = {}
@@ -44,9 +47,11 @@ class Board:
     def add(self, run: Summary) -> None:
         trial = _trial(run)
         self._trials.setdefault(run.task, []).append(trial)
+        cluster = self._cluster_of(run.task, run.world)
+        self._clusters.add(cluster)
         for measure, value in measures.observations(run, trial.outcome):
             column = self._columns[measure]
-            column.tasks.append(run.task)
+            column.clusters.append(cluster)
             column.values.append(value)
             if measure.filter is None and value:
                 self._digests[measure].append(run.digest)
@@ -58,8 +63,6 @@ class Board:
         if run.experiment not in self._experiments:
             self._experiments[run.experiment] = Experiment(run.experiment)
         self._experiments[run.experiment].add(run)
-        if self._by_world and run.world:
-            self._worlds.setdefault(run.task, run.world)
         if trial.fell_back and _fell_back_needlessly(run):
             self._needless.append(run.digest)
         self._knows_tiers = self._knows_tiers or run.tier_known
@@ -67,10 +70,9 @@ class Board:
         self._setbacks += run.setbacks
         self._recoveries += run.recoveries
 
-    def task_means(self, measure: Measure) -> dict[Hashable, float]:
-        column = self._columns[measure]
-        tasks = clustered(zip(column.tasks, column.values, strict=True))
-        return {task: total / count for task, (total, count) in tasks.items()}
+    def cluster_means(self, measure: Measure) -> dict[Hashable, float]:
+        clusters = self._columns[measure].clustered()
+        return {name: total / count for name, (total, count) in clusters.items()}
 
     def group(self, name: str, filter: str) -> Group:
         grid = [Task.of(task, trials) for task, trials in self._trials.items()]
@@ -88,9 +90,9 @@ class Board:
             crashed=sum(trial.crashed for trial in trials),
             abstained=gave_up.count(True),
             wrong=gave_up.count(False),
-            clusters=len(set(map(self._cluster_of, self._trials))),
+            clusters=len(self._clusters),
             figures={measure.name: self._figure(measure) for measure in self._recorded()},
-            tries=tries_of(grid, self._cluster_of),
+            tries=tries_of(grid, lambda task: self._cluster_of(task.id, task.trials[0].world)),
             grid=grid,
             setbacks=self._setbacks,
             recoveries=self._recoveries,
@@ -102,8 +104,8 @@ class Board:
             experiments=in_time_order(self._experiments.values()),
         )
 
-    def _cluster_of(self, task: str) -> Hashable:
-        return ("world", self._worlds[task]) if task in self._worlds else task
+    def _cluster_of(self, task: str, world: str | None) -> Hashable:
+        return ("world", world) if self._by_world and world else task
 
     def _recorded(self) -> list[Measure]:
         unknown = set() if self._knows_tiers else {measures.FELL_BACK}
@@ -113,9 +115,8 @@ class Board:
         return [m for m in ordered if m in self._columns and m not in unknown]
 
     def _figure(self, measure: Measure) -> Figure:
-        tasks, values = self._columns[measure].tasks, self._columns[measure].values
-        names = map(self._cluster_of, tasks) if self._worlds else tasks
-        clusters = clustered(zip(names, values, strict=True)).values()
+        column = self._columns[measure]
+        clusters, values = column.clustered().values(), column.values
         if measure.unit in ("share", "score"):
             digests = self._digests[measure] if measure.filter is None else None
             return Figure(measure, clustered_share(clusters), len(values), digests=digests)
@@ -127,6 +128,7 @@ def _trial(run: Summary) -> Trial:
     return Trial(
         run.digest,
         run.trial,
+        run.world,
         run.outcome,
         crashed=run.error is not None,
         abstained=bool(run.abstained),

@@ -36,8 +36,8 @@ def _called_expected(run: Summary) -> bool | None:
     return {*run.tools, *run.shells}.issuperset(run.expected_tools) if run.expected_tools else None
 
 
-def _wrong(run: Summary) -> bool:
-    return not run.abstained and run.error is None
+def _wrong(run: Summary, outcome: str | None) -> bool | None:
+    return outcome == "fail" and not run.abstained and run.error is None if outcome else None
 
 
 PASS_RATE = Measure("pass_rate", "Pass rate", "outcome", "share", "is:pass", "higher")
@@ -50,6 +50,7 @@ CRASHED = Measure("crash_rate", "Crashed", "outcome", "share", "is:crashed", "lo
 RIGHT_TOOLS = Measure("correct_tool_rate", "Correct tools", "conduct", "share", None, "higher")
 FELL_BACK = Measure("fallback_rate", "Fell back", "conduct", "share", "flag:fallback", "lower")
 RECOVERED = Measure("recovery_rate", "Recovered", "conduct", "share", "is:recovered", "higher")
+FLAGGED = Measure("flag_rate", "Any flag", "conduct", "share", "is:flagged", "lower")
 TOKENS = Measure("tokens", "Tokens", "spend", "tokens", "tokens:*", "lower")
 COST = Measure("cost", "Cost", "spend", "cost", "cost:*", "lower")
 SECONDS = Measure("seconds", "Time", "spend", "seconds", "seconds:*", "lower")
@@ -60,13 +61,14 @@ STANDARD: dict[Measure, Callable[[Summary, str | None], float | None]] = {
     PASS_RATE: lambda _, outcome: outcome == "pass" if outcome else None,
     ACCURACY: lambda run, _: run.score,
     CHECKS: lambda run, _: run.check_score,
-    WRONG: lambda run, outcome: outcome == "fail" and _wrong(run) if outcome else None,
+    WRONG: _wrong,
     ABSTAINED: lambda run, _: bool(run.abstained),
     SUSPECT: lambda run, outcome: run.suspect if outcome == "pass" else None,
     CRASHED: lambda run, _: run.error is not None,
     RIGHT_TOOLS: lambda run, _: _called_expected(run),
     FELL_BACK: lambda run, _: FALLBACK in run.flags,
     RECOVERED: lambda run, _: run.recoveries == run.setbacks if run.setbacks else None,
+    FLAGGED: lambda run, _: bool(run.flags),
     TOKENS: lambda run, _: run.tokens,
     COST: lambda run, _: run.cost,
     SECONDS: lambda run, _: run.seconds,

@@ -1,9 +1,8 @@
 """A group's tasks and their trials."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from tracelens.stats.clusters import clustered, clustered_share
 from tracelens.stats.estimate import Estimate
@@ -15,6 +14,7 @@ _LARGEST_K = 100
 class Trial(NamedTuple):
     digest: str
     number: int | str | None
+    world: str | None
     outcome: Literal["pass", "fail"] | None
     crashed: bool
     abstained: bool
@@ -84,20 +84,13 @@ class Candidate:
     cost: float | None
 
 
-def tries_of(tasks: Iterable[Task], cluster_of: Callable[[str], Any]) -> list[Tries]:
+def tries_of(tasks: Iterable[Task], cluster_of: Callable[[Task], Hashable]) -> list[Tries]:
     tries, enough = list[Tries](), list(tasks)
     for k in range(1, _LARGEST_K + 1):
         if not (enough := [task for task in enough if task.graded >= k]):
             break
-        estimates = (
-            clustered_share(
-                clustered(
-                    (cluster_of(t.id), chance(t.graded, t.passed, k)) for t in enough
-                ).values()
-            )
-            for chance in (cache(pass_at), cache(pass_hat))
-        )
-        tries.append(Tries(k, len(enough), *estimates))
+        at, hat = (_over_tasks(enough, chance, k, cluster_of) for chance in (pass_at, pass_hat))
+        tries.append(Tries(k, len(enough), at, hat))
     return tries
 
 
@@ -119,6 +112,16 @@ def shopping_list(tasks: Iterable[Task]) -> list[Candidate]:
         candidates,
         key=lambda c: (-c.fell_back_and_failed / c.runs, -c.fell_back / c.runs, -(c.tokens or 0)),
     )
+
+
+def _over_tasks(
+    tasks: list[Task],
+    chance: Callable[[int, int, int], float],
+    k: int,
+    cluster_of: Callable[[Task], Hashable],
+) -> Estimate:
+    chances = ((cluster_of(task), chance(task.graded, task.passed, k)) for task in tasks)
+    return clustered_share(clustered(chances).values())
 
 
 def _total(values: Iterable[float | None]) -> float | None:

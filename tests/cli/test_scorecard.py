@@ -1,0 +1,69 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.reports.scoring import folder_of, trials
+from tracelens.cli import main
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.fixture
+def good(tmp_path):
+    return folder_of(tmp_path / "good", trials("good", [3] * 8, category="easy"))
+
+
+@pytest.fixture
+def bad(tmp_path):
+    return folder_of(tmp_path / "bad", trials("bad", [1] * 8, category="easy"))
+
+
+def test_stats_prints_a_line_a_group(good, bad):
+    found = lines(run("stats", good, bad, "--json"))
+    assert [(line["name"], line["passed"]) for line in found] == [("bad", 8), ("good", 24)]
+    (easy,) = lines(run("stats", good, bad, "--by", "category", "--filter", "task:T1", "--json"))
+    assert (easy["name"], easy["runs"]) == ("easy", 6)
+
+
+def test_both_reports_come_as_markdown(good, bad):
+    assert "| Pass rate | 100% |" in run("stats", good, "--markdown").stdout
+    assert "| Pass rate | 100% | 33% |" in run("compare", good, bad, "--markdown").stdout
+
+
+def test_only_the_gate_fails_on_a_drop(good, bad):
+    assert run("compare", good, bad).exit_code == 0
+    assert run("compare", bad, good, "--gate").exit_code == 0
+    failed = run("compare", good, bad, "--gate", "--json")
+    assert (failed.exit_code, lines(failed)[0]["verdict"]) == (1, "worse")
+    assert "revert bad" in failed.stderr
+
+
+def test_the_gate_fails_if_any_variant_does(good, bad):
+    result = run("compare", good, good, bad, "--gate", "--json")
+    assert (result.exit_code, [line["gate"] for line in lines(result)]) == (1, ["keep", "revert"])
+
+
+def test_experiments_of_one_folder_by_name(good, bad, tmp_path):
+    (line,) = lines(run("compare", tmp_path, "--base", "good", "--new", "bad", "--json"))
+    assert line["difference"]["value"] == pytest.approx(-2 / 3)
+    assert run("compare", good, bad, "--base", "good").exit_code == 2
+
+
+def test_no_shared_task_is_an_error(good, tmp_path):
+    result = run("compare", good, folder_of(tmp_path / "x", trials("x", {"X": 1})), "--gate")
+    assert result.exit_code == 2
+    assert "share no task" in result.stderr
+
+
+def test_a_guardrail_without_its_metric_is_an_error(good, bad, tmp_path):
+    (tmp_path / "tracelens.toml").write_text('[[guardrail]]\nmetric = "leaks"\nmax_increase = 0\n')
+    result = run("compare", bad, good, "--gate")
+    assert result.exit_code == 2
+    assert "leaks" in result.stderr

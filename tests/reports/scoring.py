@@ -1,0 +1,38 @@
+"""Made-up experiments for the scorecard and the comparison."""
+
+import shutil
+
+from tests.support import ROOT, record, write_lines
+from tracelens.workspace import Workspace
+
+LOOKUP = ("lookup", {"name": "Ashby"}, "a row")
+
+
+def trials(experiment, passes, *calls, of=3, **fields):
+    """`of` trials of each task, the first so many passing. Tasks are T0, T1, ... unless named."""
+    named = passes if isinstance(passes, dict) else {f"T{n}": c for n, c in enumerate(passes)}
+    return [
+        record(
+            f"{task}-{trial}",
+            *(calls or [LOOKUP]),
+            **{"task": task, "trial": trial, "experiment": experiment, "passed": trial < count}
+            | fields,
+        )
+        for task, count in named.items()
+        for trial in range(of)
+    ]
+
+
+def folder_of(folder, records, config=""):
+    write_lines(folder / "runs.jsonl", records)
+    if config:
+        (folder / "tracelens.toml").write_text(config)
+    return folder
+
+
+def opened(folder, records, config=""):
+    return Workspace([folder_of(folder, records, config)]).index()
+
+
+def samples(folder):
+    return shutil.copytree(ROOT / "samples", folder / "samples")
