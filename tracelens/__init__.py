@@ -1,3 +1,59 @@
-"""Review AI-agent runs, label them, and calibrate a judge."""
+"""Review AI-agent runs: read, flag, label, calibrate.
+
+>>> import tracelens
+>>> with tracelens.open("runs/") as workspace:
+...     failed = [workspace.load(run) for run in workspace.summaries("is:fail")]
+...     report = tracelens.scorecard(workspace)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tracelens.errors import TracelensError
+    from tracelens.model import Call, Finding, Grade, Label, Message, Run, Summary
+    from tracelens.reports.calibration import Calibration, calibrate
+    from tracelens.reports.comparison import Comparison, compare, compare_experiments
+    from tracelens.reports.scorecard import Scorecard, scorecard
+    from tracelens.stats.estimate import Estimate
+    from tracelens.workspace import Workspace, open
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Calibration",
+    "Call",
+    "Comparison",
+    "Estimate",
+    "Finding",
+    "Grade",
+    "Label",
+    "Message",
+    "Run",
+    "Scorecard",
+    "Summary",
+    "TracelensError",
+    "Workspace",
+    "calibrate",
+    "compare",
+    "compare_experiments",
+    "open",
+    "scorecard",
+]
+
+_HOMES = (
+    *("errors", "model", "stats.estimate", "workspace"),
+    *("reports.scorecard", "reports.comparison", "reports.calibration"),
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Names are imported on first use, so that the command starts without them."""
+    for home in _HOMES if name in __all__ else ():
+        if found := getattr(import_module(f"tracelens.{home}"), name, None):
+            return found
+    raise AttributeError(f"module 'tracelens' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,7 @@
 """Where tracelens keeps its own files."""
 
 import os
+from hashlib import sha256
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +12,11 @@ STORE_NAME = ".tracelens"
 
 def cache_folder() -> Path:
     return Path(os.environ.get("TRACELENS_CACHE_DIR") or platformdirs.user_cache_dir("tracelens"))
+
+
+def cache_name(value: object) -> str:
+    """A short name that stands for a value in the cache."""
+    return sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 def settings_folder() -> Path:

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from tracelens.formats.reading import Locator, load
 from tracelens.formats.registry import formats
 from tracelens.formats.source import stamp_of
 from tracelens.model import GradeRow, Problem, Run, Summary
-from tracelens.places import PACKAGE, cache_folder
+from tracelens.places import PACKAGE, cache_folder, cache_name
 from tracelens.text.jsonio import decode
 
 _SUMMARIES_A_PAGE = 200
@@ -61,7 +60,7 @@ class _Listed:
 class Catalog:
     def __init__(self, paths: Sequence[Path], config: Config, store: Path) -> None:
         self.paths, self.config = paths, config
-        self.name = _hashed(paths)
+        self.name = cache_name(paths)
         self.walk = Walk(paths, (store, cache_folder().absolute()))
         """The last walk that was completed."""
         self.fields: set[str] = set()
@@ -89,7 +88,7 @@ class Catalog:
 
     def _refresh(self, parallel: bool) -> Iterator[Progress]:
         config, walk = self.config, Walk(self.paths, self.walk.own_folders)
-        settings = _hashed((config.tools, config.flags, config.outcome, config.check))
+        settings = cache_name((config.tools, config.flags, config.outcome, config.check))
         present: dict[str, _Listed] = {}
         reading: dict[str, FileState] = {}
         entries, jobs = iter(walk), list[Job]()
@@ -220,6 +219,12 @@ class Catalog:
         for file in self._shown():
             yield from self._database.runs("key, digest", file.keys)
 
+    def flagged(self) -> Iterator[int]:
+        for file in self._shown():
+            yield from (
+                key for key, kinds in self._database.runs("key, flags", file.keys) if kinds.strip()
+            )
+
     def outcomes(self) -> Iterator[tuple[int, str | None]]:
         for file in self._shown():
             yield from self._database.runs("key, outcome", file.keys)
@@ -270,8 +275,4 @@ def _build() -> str:
     """Changes with the code that the rows depend on."""
     layers = ("catalog", "flags", "formats", "model", "query", "text")
     code = [stamp_of(path) for layer in layers for path in sorted((PACKAGE / layer).rglob("*.py"))]
-    return _hashed((code, formats().versions, flags.plugin_versions()))
-
-
-def _hashed(value: object) -> str:
-    return sha256(ascii(value).encode()).hexdigest()[:24]
+    return cache_name((code, formats().versions, flags.plugin_versions()))

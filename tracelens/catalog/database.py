@@ -19,7 +19,9 @@ from tracelens.text.jsonio import decode, encode
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, state BLOB);
-CREATE TABLE IF NOT EXISTS runs (key INTEGER PRIMARY KEY, digest, names, flags, outcome, start, end);
+CREATE TABLE IF NOT EXISTS runs (
+    key INTEGER PRIMARY KEY, digest, names, flags, outcome, start, end
+);
 CREATE TABLE IF NOT EXISTS summaries (key INTEGER PRIMARY KEY, locator, summary);
 """
 _PAGE = 2000
@@ -145,5 +147,5 @@ def _prune(folder: Path) -> None:
     for seal in folder.glob("*.seal"):
         with suppress(OSError):
             if seal.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                seal.with_suffix(".sqlite").unlink(missing_ok=True)
-                seal.unlink()
+                for path in folder.glob(f"{seal.stem}.*"):
+                    path.unlink()

@@ -48,7 +48,10 @@ def workspace_options(command: F) -> F:
 
 def opened(paths: Sequence[Path], **options: Any) -> Workspace:
     """An indexed workspace with at least one run, its problems told on stderr."""
-    workspace = indexed(paths, **options)
+    return insist_on_runs(indexed(paths, **options), paths)
+
+
+def insist_on_runs(workspace: Workspace, paths: Sequence[Path]) -> Workspace:
     for problem in workspace.problems:
         warn(problem)
     if not len(workspace):

@@ -17,7 +17,7 @@ from tracelens.reports.runs import listed, shown
 from tracelens.text.clean import plural
 from tracelens.text.secrets import mask
 from tracelens.workspace import Workspace
-from tracelens.workspace.ordering import ordered
+from tracelens.workspace.ordering import check_order, ordered
 
 _SHORTEST_DIGEST = 6
 
@@ -39,10 +39,9 @@ def list_runs(
 ) -> None:
     """Print a row a run."""
     workspace = options.opened(paths, **given)
+    check_order(workspace, sort or "")
     runs = workspace.summaries(filter)
-    runs = _warning_of_stale(
-        workspace, workspace.at(ordered(workspace, runs, sort)) if sort else runs
-    )
+    runs = _warning_of_stale(workspace, workspace.at(ordered(runs, sort)) if sort else runs)
     if as_json:
         print_json(_masked_row(listed(run), reveal) for run in runs)
         return

@@ -1,4 +1,4 @@
-"""Changing `tracelens.toml` from the screen, keeping its comments and layout."""
+"""Changing TOML files from the screen, keeping their comments and layout."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import tomlkit
 
-from tracelens.config.file import load_config, toml_text
+from tracelens.config.file import load_toml, toml_text
+from tracelens.config.schema import Config
 from tracelens.errors import TracelensError
 
 
 def toggle_tool(path: Path, kind: Literal["fallback", "silent"], tool: str) -> bool:
     """Add a tool to a list of `[tools]`, or take it out. Says whether it is now listed."""
-    with _editing(path) as document:
+    with editing(path, Config) as document:
         listed = document.setdefault("tools", tomlkit.table()).setdefault(kind, tomlkit.array())
         if tool in listed:
             listed.remove(tool)
@@ -22,9 +23,12 @@ def toggle_tool(path: Path, kind: Literal["fallback", "silent"], tool: str) -> b
         return True
 
 
-def add_criterion(path: Path, name: str, question: str) -> None:
-    with _editing(path) as document:
+def add_criterion(path: Path, name: str, question: str, after: str) -> None:
+    """The first criterion is the one that labelling starts on, so `after` keeps that place."""
+    with editing(path, Config) as document:
         criteria = document.setdefault("criterion", tomlkit.aot())
+        if not criteria and after != name:
+            criteria.append({"name": after})
         if same := [criterion for criterion in criteria if criterion["name"] == name]:
             same[0]["question"] = question
         else:
@@ -32,9 +36,9 @@ def add_criterion(path: Path, name: str, question: str) -> None:
 
 
 @contextmanager
-def _editing(path: Path) -> Iterator[Any]:
+def editing(path: Path, kind: type) -> Iterator[Any]:
     if path.exists():
-        load_config(path)  # A file with a mistake is left for its owner to mend.
+        load_toml(path, kind)  # A file with a mistake is left for its owner to mend.
     document = tomlkit.parse(toml_text(path) if path.exists() else "")
     yield document
     target = path.resolve()

@@ -58,9 +58,12 @@ class Body:
     def pages(self) -> int:
         return -(-len(self.text) // PAGE)
 
+    def page_text(self, number: int) -> str:
+        return self.text[self._cut(number) : self._cut(number + 1)].removesuffix("\n")
+
     def page(self, number: int, width: int, *, reveal: bool) -> list[Text]:
-        text = self.text[self._cut(number) : self._cut(number + 1)].removesuffix("\n")
-        return [row for line in self._lines(text, reveal) for row in wrapped(line, width)]
+        lines = self._lines(self.page_text(number), reveal)
+        return [row for line in lines for row in wrapped(line, width)]
 
     def preview(self, most: int, width: int, *, reveal: bool) -> list[Text]:
         """About `most` lines. If that is not all, the last one says how much is hidden."""
@@ -94,12 +97,17 @@ class Body:
 
 def request_body(call: Call) -> Body:
     arguments = call.arguments
-    if isinstance(arguments, dict):
-        return _fields(arguments)
-    return result_body(arguments) if isinstance(arguments, str) else json_body(arguments)
+    return _fields(arguments) if isinstance(arguments, dict) else value_body(arguments)
 
 
-def result_body(text: str) -> Body:
+def result_body(call: Call) -> Body:
+    """Without the harness's banner, which the source view still has."""
+    return value_body((call.result or "") if call.output is None else call.output)
+
+
+def value_body(text: Any) -> Body:
+    if not isinstance(text, str):
+        return json_body(text)
     value = embedded(text) if len(text) < _LARGEST_TO_INDENT else text
     if isinstance(value, dict) and any("\n" in v for v in value.values() if isinstance(v, str)):
         return _fields(value)

@@ -15,6 +15,7 @@ from tracelens.text.clean import one_line, plural
 _BESIDE_FROM = 66
 _REQUEST_SHARE = 0.4
 _FOLDED_LINES = 6
+_MOST_UNPAGED = 300
 _FOLDED_LINES_STACKED = 3
 
 
@@ -36,7 +37,7 @@ class CallDrawing:
         def shown(body: Body, room: int) -> list[Text]:
             if unfolded and body.pages == 1:
                 return body.page(0, room, reveal=self.reveal)
-            return body.preview(most, room, reveal=self.reveal)
+            return body.preview(_MOST_UNPAGED if unfolded else most, room, reveal=self.reveal)
 
         request = [*wrapped(self._name(), left), *inset(shown(self.request, left - 2), "  ")]
         result = [*wrapped(self._status(), right), *shown(self.result, right)]
@@ -72,7 +73,7 @@ class CallDrawing:
         facts = dotted(
             (
                 "not recorded" if call.answered and call.result is None else "",
-                "blank" if call.result is not None and not call.result[:200].strip() else "",
+                "blank" if call.result is not None and not self.result.text[:200].strip() else "",
                 f"exit {call.exit_code}" if call.exit_code else "",
                 plural(self.result.rows, "item") if self.result.rows else "",
                 "" if self.blind else recovery,

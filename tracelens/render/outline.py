@@ -1,17 +1,22 @@
 """Which blocks a run is shown as, given what is folded. Nothing here knows of widths."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from tracelens.model import Call, Label, Message, Run
-from tracelens.render.body import PAGE, Body, json_body, request_body, result_body
+from tracelens.model.plain import step_text
+from tracelens.render.body import PAGE, Body, request_body, result_body, value_body
 
 Kind = Literal["step", "team", "loop", "finding", "crash", "expected", "grade", "label", "details"]
 
 # What these flags have to say already stands at the head of the call.
 _SHOWN_ON_THE_CALL = {"empty", "error", "missing", "fallback"}
 _LARGEST_OPEN_TEAM = 20
+_DETAILS = (
+    *("task", "trial", "experiment", "model", "world", "category", "tags", "split", "format"),
+    *("score", "check_score", "expected_tools", "fingerprint", "metrics", "digest"),
+)
 
 
 class Block(NamedTuple):
@@ -63,7 +68,7 @@ class Outline:
     def toggle(self, block: Block) -> Block:
         """Fold or unfold a block, or for a grade show its evidence. Gives the block to go to."""
         if block.kind == "grade" and (calls := self.run.grades[block.at].calls):
-            return self.uncover(self.call_steps[calls[0]])
+            return self.uncover(Block("step", self.call_steps[calls[0]]))
         self._toggled ^= {block._replace(page=0)}
         self.rebuild()
         return block._replace(page=0)
@@ -72,21 +77,37 @@ class Outline:
         self._unfolded, self._toggled = not self._unfolded, set()
         self.rebuild()
 
-    def uncover(self, step: int, *, unfold: bool = False) -> Block:
-        """Open whatever hides a step."""
-        covers = [Block("team", at) for at, steps in self._teams.items() if step in steps]
-        covers += [Block("loop", at) for at, steps in self.loops.items() if step in steps]
-        covers += [Block("step", step)] * unfold
-        self._toggled ^= {block for block in covers if not self.is_open(block)}
-        if self.run.steps[step].agent != self.agent:
+    def fold_like(self, other: "Outline") -> None:
+        self._unfolded, self._toggled, self.agent = other._unfolded, other._toggled, other.agent
+        self.rebuild()
+
+    def matches(self, lowered: str) -> list[Block]:
+        steps = enumerate(self.run.steps)
+        return [Block("step", at) for at, step in steps if lowered in step_text(step).lower()]
+
+    def uncover(self, block: Block, lowered: str = "") -> Block:
+        """Open whatever hides a step, and the step itself to show a text. Gives where that is."""
+        covers = [Block("team", at) for at, steps in self._teams.items() if block.at in steps]
+        covers += [Block("loop", at) for at, steps in self.loops.items() if block.at in steps]
+        covers += [block] * bool(lowered)
+        self._toggled ^= {cover for cover in covers if not self.is_open(cover)}
+        if self.run.steps[block.at].agent != self.agent:
             self.agent = None
         self.rebuild()
-        return Block("step", step)
+        if lowered and self.is_paged(block):
+            pages = (b.page_text(n) for b in self.bodies(block[:2]) for n in range(max(1, b.pages)))
+            page = next((n for n, text in enumerate(pages) if lowered in text.lower()), 0)
+            return block._replace(page=page)
+        return block
+
+    @cached_property
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(step.agent for step in self.run.steps if step.agent))
 
     def team(self, block: Block) -> range:
         return self._teams[block.at]
 
-    def step_of(self, block: Block) -> int:
+    def position(self, block: Block) -> int:
         """Where a block stands among the steps; those at the end stand after the last."""
         if block.kind in ("step", "team"):
             return block.at
@@ -110,8 +131,7 @@ class Outline:
         """A message's text, or a call's request and result."""
         kind, at = block
         if kind == "expected":
-            expected = self.run.expected
-            return (result_body(expected) if isinstance(expected, str) else json_body(expected),)
+            return (value_body(self.run.expected),)
         if kind == "details":
             return (request_body(Call("", _details(self.run))),)
         if kind == "crash":
@@ -120,9 +140,9 @@ class Outline:
             return (Body(self.run.grades[at].reason.strip()),)
         step = self.run.steps[at]
         if isinstance(step, Call):
-            return request_body(step), result_body(step.result or "")
+            return request_body(step), result_body(step)
         if step.role == "result":
-            return (result_body(step.text),)
+            return (value_body(step.text),)
         return (Body(step.text.strip(), "prose"),)
 
     def _pages(self, kind: Kind, at: int = 0) -> Iterator[Block]:
@@ -175,7 +195,5 @@ class Outline:
 
 
 def _details(run: Run) -> dict[str, object]:
-    names = ("task", "trial", "experiment", "model", "world", "category", "tags", "split", "format")
-    names += ("score", "check_score", "expected_tools", "fingerprint", "metrics", "digest")
-    own = {name: getattr(run, name) for name in names}
+    own = {name: getattr(run, name) for name in _DETAILS}
     return {name: v for name, v in (run.metadata | own).items() if v not in (None, [], {})}

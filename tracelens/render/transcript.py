@@ -40,7 +40,7 @@ class TranscriptDrawing(Outline):
 
     def lines(self, block: Block, width: int) -> list[Text]:
         """A block with its gutter, which holds the bracket of a loop and the rails of nesting."""
-        at = self.step_of(block)
+        at = self.position(block)
         step = self.run.steps[at] if at < len(self.run.steps) else None
         depth = min(step.depth - (block.kind == "team"), _DEEPEST) if step else 0
         rails = "┆ " * (0 if self.agent else depth)
@@ -56,7 +56,7 @@ class TranscriptDrawing(Outline):
         same_list = above.kind == block.kind and block.kind in ("grade", "label", "finding")
         if block.page or same_list or block.kind == "loop" or above.kind == "team":
             return None
-        at = [self.step_of(above), self.step_of(block)]
+        at = [self.position(above), self.position(block)]
         if at[1] == len(self.run.steps):
             return Text()
         depth = 0 if self.agent else min(*(self.run.steps[n].depth for n in at), _DEEPEST)

@@ -9,6 +9,7 @@ from tracelens.workspace import Workspace
 
 _MOST_TOOLS = 20
 _MOST_CRITERIA = 12
+_CRITERION = "[[criterion]]\nname = {}\nquestion = {}\n"
 _TEMPLATE = """\
 # Settings for tracelens, for the runs in this folder and below.
 
@@ -43,7 +44,7 @@ def starter_config(workspace: Workspace) -> str:
         tools="\n".join(f"#   {one_line(name)} ({n:,})" for name, n in commonest) or "#   none",
         fallback=", ".join(map(_string, sorted(fallback))),
         criteria="\n".join(
-            f"[[criterion]]\nname = {_string(name)}\nquestion = {_string(questions.get(name, ''))}\n"
+            _CRITERION.format(_string(name), _string(questions.get(name, "")))
             for name in dict.fromkeys(map(one_line, names))
         ),
         example=_string(commonest[0][0] if commonest else "search"),

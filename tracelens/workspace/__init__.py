@@ -1,5 +1,21 @@
 """The one door: the runs, grades, labels and configuration of what was opened."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from tracelens.workspace.workspace import Workspace
 
-__all__ = ["Workspace"]
+__all__ = ["Workspace", "open"]
+
+
+def open(
+    *paths: Path | str,
+    store: Path | str | None = None,
+    reviewer: str | None = None,
+    criterion: str | None = None,
+    fallback: Sequence[str] = (),
+) -> Workspace:
+    """Read files or folders of runs. What could not be read is in the result's `problems`."""
+    return Workspace(
+        paths, store=store, reviewer=reviewer, criterion=criterion, fallback=fallback
+    ).index()

@@ -51,13 +51,21 @@ class Labelling:
 
         self._change(run, f"mode {mode} on {run.id}", toggled, criterion)
 
-    def fail_on(self, run: Facts, criterion: str) -> None:
-        """Carry a tag over to the criterion made from its mode, unless that has a verdict."""
+    def carry_over(self, mode: str) -> int:
+        """Fail the runs that the reviewer tagged, on the criterion made from that mode.
 
-        def failed(label: Label) -> Label:
-            return label if label.verdict else replace(label, verdict="fail", origin="review")
-
-        self._change(run, f"fail on {run.id}", failed, criterion)
+        An untagged run is not thereby a pass. Gives the number of new labels.
+        """
+        reviewer, runs = self._workspace.reviewer, self._workspace.labelled()
+        before = [
+            run.label_by(reviewer, mode) or blank_label(run, mode, reviewer)
+            for run in runs
+            if any(mode in label.modes for label in run.labels if label.reviewer == reviewer)
+        ]
+        before = [label for label in before if not label.verdict]
+        self._save([replace(label, verdict="fail") for label in before])
+        self._changes.append(Change(f"the labels on {mode}", lambda: self._save(before)))
+        return len(before)
 
     def rename_mode(self, old: str, new: str) -> None:
         reviewer = self._workspace.reviewer
@@ -81,13 +89,11 @@ class Labelling:
             before = before or blank_label(run, criterion, reviewer)
             if (after := edit(before)) != before:
                 self._store.labels.save([after])
+        self._changes.append(Change(what, lambda: self._save([before] * (after != before)), before))
 
-        def revert() -> None:
-            if after != before:
-                with self._store.labels.writing():
-                    self._store.labels.save([before])
-
-        self._changes.append(Change(what, revert, before))
+    def _save(self, labels: list[Label]) -> None:
+        with self._store.labels.writing():
+            self._store.labels.save(labels)
 
 
 def blank_label(run: Facts, criterion: str, reviewer: str) -> Label:

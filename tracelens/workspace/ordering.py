@@ -4,18 +4,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracelens import flags
+from tracelens.errors import TracelensError, suggestion
 from tracelens.model import Summary
-from tracelens.query import quoted
+from tracelens.model.summary import ALIASES, FIELDS, full_names
 from tracelens.workspace.workspace import Workspace
 
 BY_FLAGS = "flags"
 
 
-def ordered(workspace: Workspace, runs: Iterable[Summary], order: str) -> list[int]:
+def ordered(runs: Iterable[Summary], order: str) -> list[int]:
     """The runs' keys. `-tokens` puts the most first; runs without the field always come last."""
     name = order.removeprefix("-")
-    if name != BY_FLAGS:
-        workspace.query(f"{quoted(name)}:*")  # Refuses a field that no run has.
     kinds = flags.kinds()
     ranked: list[tuple[Any, int]] = []
     without: list[int] = []
@@ -28,6 +27,13 @@ def ordered(workspace: Workspace, runs: Iterable[Summary], order: str) -> list[i
             without.append(run.key)
     ranked.sort(key=lambda pair: pair[0], reverse=name != order)
     return [key for _, key in ranked] + without
+
+
+def check_order(workspace: Workspace, order: str) -> None:
+    """Refuse a field that no run has."""
+    name, known = order.removeprefix("-"), {BY_FLAGS, *FIELDS, *ALIASES, *workspace.catalog.fields}
+    if order and {field.lower() for field in known}.isdisjoint(full_names(name)):
+        raise TracelensError(f"No run has a field {name} to order by. {suggestion(name, known)}")
 
 
 def _comparable(value: Any) -> tuple[float, str]:

@@ -4,6 +4,7 @@ import getpass
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -17,7 +18,7 @@ from tracelens.config import CONFIG_NAME, Config, find_config, load_config
 from tracelens.errors import TracelensError
 from tracelens.formats import Unreadable
 from tracelens.formats.source import stamp_of
-from tracelens.labels import Sample, Store
+from tracelens.labels import Sample, Store, StoreError
 from tracelens.model import OUTCOME, Label, Problem, Run, Summary
 from tracelens.model.plain import mentions
 from tracelens.query import Context, Query, QueryError
@@ -44,6 +45,7 @@ class Workspace:
         self.reviewer = (reviewer or os.environ.get("TRACELENS_REVIEWER") or _login()).strip()
         self._fallback = tuple(fallback)
         self._config_stamp = ""
+        self._config_problems: list[Problem] = []
         self.catalog = Catalog(self.paths, self._read_config(), self.store.home)
         configured = [entry.name for entry in self.config.criterion]
         self.criterion = criterion or next(iter(configured), OUTCOME)
@@ -77,7 +79,7 @@ class Workspace:
     def problems(self) -> list[Problem]:
         """Everything that could not be read, joined or applied."""
         found = (self.catalog.problems, self._grades.problems, self.store.problems)
-        return [*chain(*found), *self._idle_checks()]
+        return [*self._config_problems, *chain(*found), *self._idle_checks()]
 
     @property
     def criteria(self) -> list[str]:
@@ -97,21 +99,27 @@ class Workspace:
         self.reload_config()
         yield from self.catalog.refresh(parallel=parallel)
         self.store.include(self.catalog.walk.stores)
-        if self.store.refresh() or self._joined_at != self.catalog.revision:
+        self.store.refresh()
+        if self._joined_at != self.catalog.revision:
             self._joined_at = self.catalog.revision
             self._grades = join_grades(self.catalog)
-            self._absent = self._labels_without_runs()
+        self._absent = self._labels_without_runs()
 
     def changes(self, stop: Event) -> Iterator[None]:
         """Wait, and yield whenever a `refresh` may find something new."""
         for changed in changes(self.paths, stop):
-            stores = self.store.refresh()
-            if changed or stores or stamp_of(self.config_path) != self._config_stamp:
+            with suppress(StoreError):  # The next attempt to label will name the cause.
+                changed |= self.store.refresh()
+            if changed or stamp_of(self.config_path) != self._config_stamp:
                 yield
 
     def reload_config(self) -> None:
+        """A file with a mistake becomes a problem, and the last good one stays in force."""
         if stamp_of(self.config_path) != self._config_stamp:
-            self.catalog.config = self._read_config()
+            try:
+                self.catalog.config, self._config_problems = self._read_config(), []
+            except TracelensError as error:
+                self._config_problems = [Problem("", str(error))]
 
     def summaries(self, filter: Query | str = "") -> Iterator[Summary]:
         """The runs that match, in source order. Raises `QueryError` for a mistaken filter."""

@@ -1,0 +1,134 @@
+"""The blind queue: a sample in its frozen order, with all the evidence and no verdict."""
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from tracelens.errors import TracelensError
+from tracelens.labels import Sample, labelled_prefix
+from tracelens.model import Summary, Verdict
+from tracelens.render.marks import dotted, run_costs
+from tracelens.reports.calibration import labels_needed
+from tracelens.text.clean import plural
+from tracelens.tui.screens import advice
+from tracelens.tui.screens.labeller import Labeller
+from tracelens.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tracelens.tui.app import Tracelens
+
+
+class BlindQueue(Labeller):
+    """It goes by the reviewer's own labels alone, so that not even a count tells of anyone's."""
+
+    blind = True
+
+    def __init__(self, workspace: Workspace, sample: Sample) -> None:
+        super().__init__(workspace)
+        self._order = sample.digests
+        self._position = 0
+        self._keys: dict[str, int] = {}
+
+    def on_mount(self) -> None:
+        self._go(self._first_open())
+
+    def _own(self, digest: str) -> Summary:
+        labels = self.workspace.store.labels_on(digest)
+        own = [label for label in labels if label.reviewer == self.workspace.reviewer]
+        return Summary(digest=digest, labels=own)
+
+    def _is_done(self, digest: str, criterion: str) -> bool:
+        return any(label.verdict for label in self._own(digest).labels_on(criterion))
+
+    def _first_open(self) -> int:
+        open_ones = (
+            position
+            for position, digest in enumerate(self._order)
+            if not all(self._is_done(digest, criterion) for criterion in self.asked)
+        )
+        return next(open_ones, len(self._order))
+
+    def _find(self, digest: str) -> Summary | None:
+        run = next(self.workspace.at([self._keys.get(digest, 0)]), None)
+        if not (run and run.digest == digest):
+            self._keys = {digest: key for key, digest in self.workspace.catalog.digests()}
+            run = next(self.workspace.at([self._keys.get(digest, 0)]), None)
+        return run
+
+    def _go(self, position: int) -> None:
+        run = None
+        while position < len(self._order) and not (run := self._find(self._order[position])):
+            self._order = self._order[:position] + self._order[position + 1 :]  # It has gone.
+        self._position = position
+        self.pager.placeholder = advice.for_blind_queue(self.lens)
+        self.present(run)
+
+    async def move(self, by: int, *, labelled: bool = False) -> None:
+        run = self.summary
+        if labelled:
+            self._go(self._first_open())
+        elif by > 0 and run and not self._is_done(run.digest, self.workspace.criterion):
+            await self.action_label("unknown")  # A gap would end the random prefix.
+        else:
+            self._go(max(0, min(self._position + by, self._first_open())))
+
+    def return_to(self, digest: str) -> None:
+        if digest in self._order:
+            self._go(self._order.index(digest))
+
+    def give(self, run: Summary, verdict: Verdict) -> None:
+        self.labelling.give(run, verdict, "queue")
+
+    def switch_to(self, name: str) -> None:
+        """The run stays, so that it can be labelled on several criteria at one reading."""
+        super().switch_to(name)
+        if not self.summary:
+            self._go(self._first_open())
+
+    def catch_up(self) -> None:
+        super().catch_up()
+        if not self.summary:
+            self._go(self._position)
+        self.show_labels()
+
+    def show_labels(self) -> None:
+        super().show_labels()
+        criterion, run = self.workspace.criterion, self.summary
+        prefix = labelled_prefix(map(self._own, self._order), criterion)
+        fails = sum(x.verdict == "fail" for done in prefix for x in done.labels_on(criterion))
+        needed = labels_needed(prefix, criterion, self.workspace.config.calibration.good_enough)
+        left = len(self._order) - len(prefix)
+        if needed is None:
+            outlook = "failures are what is needed"
+        elif needed > left > 0:
+            outlook = f"all {left:,} others are needed"
+        else:
+            outlook = f"about {needed:,} more needed" if needed else "enough for a good judge"
+        where = f"Run {self._position + 1:,} of {len(self._order):,}"
+        costs = dotted((where, plural(run.calls, "call"), run_costs(run))) if run else None
+        self.frame.border_title = costs and Content(costs)
+        progress = f"{len(prefix):,} labelled, {plural(fails, 'failure')}"
+        self.frame.border_subtitle = Content(dotted((progress, outlook if left else "")))
+
+
+async def open_queue(lens: "Tracelens", *, ask: bool) -> None:
+    """Enter the newest sample. Runs that are in none get one, if the reviewer agrees."""
+    workspace = lens.workspace
+    if not (lens.indexer.complete and len(workspace)):
+        raise TracelensError("A sample is drawn from every run, so it waits until all are read.")
+    sample, fresh = workspace.sample(), workspace.unsampled()
+    draw = f"Draw a sample of the {plural(len(fresh), 'new run' if sample else 'run')}"
+
+    async def enter(choice: str) -> None:
+        if choice == draw:
+            await lens.enter(
+                BlindQueue(workspace, workspace.store.samples.draw(fresh, workspace.reviewer))
+            )
+        elif sample:
+            await lens.enter(BlindQueue(workspace, sample))
+
+    if not fresh or not ask:
+        return await enter("" if sample else draw)
+    choices = {draw: "its order is frozen; the headline follows it"}
+    choices[f"Go on with the sample of {len(sample.digests):,}" if sample else "Not now"] = ""
+    return await lens.choose("Blind queue", choices, enter)

@@ -1,0 +1,90 @@
+"""The Calibrate screen."""
+
+import asyncio
+
+from tracelens.model.facts import SPLITS, Split
+from tracelens.render.calibration import calibration_document
+from tracelens.render.document import Document
+from tracelens.reports.calibration import calibrate
+from tracelens.text.clean import plural
+from tracelens.tui import keys
+from tracelens.tui.screens.report import Report
+
+_SPLITS = {
+    "every split": "versions of your own judge are scored on dev",
+    "train": "where a judge's examples come from",
+    "dev": "for improving a judge",
+    "test": "for the final figure; each look by a judge's version is counted",
+}
+
+
+class Calibrate(Report):
+    BINDINGS = [*keys.CALIBRATE]
+
+    tab = "calibrate"
+    _all_labels = False
+    _split: Split | None = None
+
+    def build(self) -> Document:
+        labelled = {label.criterion for label in self.workspace.labels() if label.verdict}
+        current = self.workspace.criterion
+        report = calibrate(
+            self.workspace,
+            filter=self.filter,
+            criterion=current if current in labelled else None,
+            split=self._split,
+            all_labels=self._all_labels,
+        )
+        return calibration_document(report)
+
+    def action_next_criterion(self) -> None:
+        workspace = self.workspace
+        labelled = {label.criterion for label in workspace.labels() if label.verdict}
+        names = [name for name in workspace.criteria if name in (*labelled, workspace.criterion)]
+        workspace.criterion = names[(names.index(workspace.criterion) + 1) % len(names)]
+        self.lens.count_labelled()
+        self.lens.say(
+            f"{workspace.criterion}: {plural(len(names), 'criterion has', 'criteria have')} labels."
+        )
+        self.rebuild()
+
+    def action_all_labels(self) -> None:
+        self._all_labels = not self._all_labels
+        self.lens.say("Counting all labels." if self._all_labels else "Counting the blind sample.")
+        self.rebuild()
+
+    async def action_choose_split(self) -> None:
+        def apply(name: str) -> None:
+            self._split = next((split for split in SPLITS if split == name), None)
+            self.rebuild()
+
+        await self.lens.choose("Split", _SPLITS, apply)
+
+    def on_screen_suspend(self) -> None:
+        """A version judged later must not be shown its test figures unasked."""
+        if self._split == "test" and not self.app.screen.is_modal:
+            self._split = None
+
+    async def action_judge(self) -> None:
+        from tracelens.judge import plan
+        from tracelens.tui.judging import Judging
+
+        lens, criterion = self.lens, self.workspace.criterion
+        if lens.judging:
+            return lens.judging.stop()
+        jobs = {}
+        for labelled, noun in ((True, "labelled run"), (False, "run")):
+            job = await asyncio.to_thread(
+                plan, self.workspace, criterion, filter=self.filter, labelled=labelled
+            )
+            if count := len(job.pending):
+                jobs[f"Judge {plural(count, noun)}"] = job
+        if not jobs:
+            return lens.say(f"This version of the judge has judged every run on {criterion}.")
+
+        def start(choice: str) -> None:
+            self._split = None if self._split == "test" else self._split
+            lens.judging = Judging(lens, jobs[choice])
+
+        choices = {name: f"{job.version.model} at {job.address}" for name, job in jobs.items()}
+        return await lens.choose(f"Send runs to the judge, on {criterion}", choices, start)

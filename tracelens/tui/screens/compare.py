@@ -1,0 +1,40 @@
+"""The Compare screen."""
+
+import asyncio
+from functools import partial
+
+from tracelens.errors import TracelensError
+from tracelens.render.comparison import comparison_document
+from tracelens.render.document import Document
+from tracelens.reports.comparison import compare_experiments, experiments
+from tracelens.tui import keys
+from tracelens.tui.screens.report import Report
+
+_EVERY_OTHER = "every other experiment"
+
+
+class Compare(Report):
+    BINDINGS = [*keys.COMPARE]
+
+    tab = "compare"
+    _base: str | None = None
+    _variants: list[str] | None = None
+
+    def build(self) -> Document:
+        found = compare_experiments(self.workspace, self._base, self._variants, filter=self.filter)
+        return comparison_document(found)
+
+    async def action_choose_base(self) -> None:
+        names = await asyncio.to_thread(experiments, self.workspace)
+        if len(names) < 2:
+            raise TracelensError("Comparing takes two experiments: open both of their paths.")
+
+        async def chose_base(base: str) -> None:
+            others = dict.fromkeys((*(name for name in names if name != base), _EVERY_OTHER), "")
+            await self.lens.choose(f"Compare with {base}", others, partial(chose_variant, base))
+
+        def chose_variant(base: str, variant: str) -> None:
+            self._base, self._variants = base, None if variant == _EVERY_OTHER else [variant]
+            self.rebuild()
+
+        await self.lens.choose("The base, earliest first", dict.fromkeys(names, ""), chose_base)

@@ -1,0 +1,81 @@
+"""The Failures screen: sorting notes into modes, and modes into criteria."""
+
+from tracelens.config.editing import add_criterion
+from tracelens.errors import TracelensError
+from tracelens.model import Summary
+from tracelens.query import quoted
+from tracelens.render.document import Document, Item, Link, Runs
+from tracelens.render.failures import failures_document
+from tracelens.reports.failures import failures
+from tracelens.text.clean import plural
+from tracelens.tui import keys
+from tracelens.tui.screens.report import Report
+from tracelens.tui.screens.tagging import choose_mode
+from tracelens.workspace.labelling import Labelling
+
+
+class Failures(Report):
+    BINDINGS = [*keys.FAILURES]
+
+    tab = "failures"
+
+    def on_mount(self) -> None:
+        self._labelling = Labelling(self.workspace)
+
+    def build(self) -> Document:
+        return failures_document(failures(self.workspace, filter=self.filter))
+
+    async def follow(self, link: Link) -> None:
+        if isinstance(link, Item) and isinstance(link.value, Summary):
+            link = Runs(digests=[link.value.digest], title=link.value.id)
+        elif isinstance(link, Item):
+            link = Runs(f"{self.filter} mode:{quoted(link.value)}".strip())
+        await super().follow(link)
+
+    async def action_tag(self) -> None:
+        link = self.report.link
+        if not (isinstance(link, Item) and isinstance(link.value, Summary)):
+            raise TracelensError("Move to a note first.")
+        await choose_mode(self.lens, self._labelling, link.value, self._saved)
+
+    async def action_rename_mode(self) -> None:
+        old = self._mode()
+        others = [mode.name for mode in failures(self.workspace).modes if mode.name != old]
+
+        def rename(new: str) -> None:
+            self._labelling.rename_mode(old, new)
+            self._saved(f"{'Merged' if new in others else 'Renamed'} {old} to {new}.")
+
+        choices = dict.fromkeys(others, "merge into this")
+        await self.lens.choose(f"Rename or merge {old}", choices, rename, new="new name")
+
+    async def action_mode_to_criterion(self) -> None:
+        mode, workspace = self._mode(), self.workspace
+
+        def create(question: str) -> None:
+            if not question:
+                raise TracelensError("A criterion needs its question.")
+            add_criterion(workspace.config_path, mode, question, after=workspace.criterion)
+            failed = self._labelling.carry_over(mode)
+            self.lens.reconfigure()
+            self._saved(
+                f"{mode} is a criterion: {plural(failed, 'tagged run')} fail, none passes yet."
+            )
+
+        hint = "Ask it so that yes means pass. Your tagged runs fail; the others stay unlabelled."
+        question = workspace.config.criterion_named(mode).question
+        await self.lens.ask(f"The question for {mode}", create, question, [hint])
+
+    def action_undo(self) -> None:
+        change = self._labelling.undo()
+        self._saved(f"Undone: {change.what}" if change else "There is nothing to undo.")
+
+    def _mode(self) -> str:
+        link = self.report.link
+        if not (isinstance(link, Item) and link.kind == "mode"):
+            raise TracelensError("Move to a mode in the table first.")
+        return str(link.value)
+
+    def _saved(self, message: str) -> None:
+        self.lens.say(message, "good")
+        self.catch_up()

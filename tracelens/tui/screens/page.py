@@ -1,0 +1,88 @@
+"""What every screen has: the bars around it, and a way to hear of changes."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol, cast
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.widget import Widget
+
+from tracelens.tui.widgets.bars import KeyBar, StatusBar, TopBar
+from tracelens.tui.widgets.canvas import Canvas
+from tracelens.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tracelens.tui.app import Tracelens
+
+
+class Scrolls(Protocol):
+    def step(self, by: int) -> None: ...
+    def slide(self, rows: int) -> None: ...
+    def to_end(self, by: int) -> None: ...
+
+
+class Page(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+    VERTICAL_BREAKPOINTS = [(0, "short"), (36, "tall")]
+
+    tab = ""
+    blind = False
+    view: Scrolls
+
+    @property
+    def lens(self) -> "Tracelens":
+        return cast("Tracelens", self.app)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.lens.workspace
+
+    @property
+    def can_go_back(self) -> bool:
+        return True
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield TopBar(self.tab, blind=self.blind)
+        yield Horizontal(*self.body(), id="body")
+        yield StatusBar(blind=self.blind)
+        yield KeyBar()
+
+    def catch_up(self) -> None:
+        """Runs, grades, labels or configuration may have changed."""
+
+    def redraw_bars(self) -> None:
+        for child in self.children:
+            if isinstance(child, Canvas):
+                child.redraw()
+
+    def action_down(self) -> None:
+        self.view.step(1)
+
+    def action_up(self) -> None:
+        self.view.step(-1)
+
+    def action_page_down(self) -> None:
+        self.view.slide(self._page)
+
+    def action_page_up(self) -> None:
+        self.view.slide(-self._page)
+
+    def action_top(self) -> None:
+        self.view.to_end(-1)
+
+    def action_bottom(self) -> None:
+        self.view.to_end(1)
+
+    async def action_back(self) -> None:
+        await self.lens.leave()
+
+    @property
+    def _page(self) -> int:
+        return max(
+            1,
+            (self.view.size.height if isinstance(self.view, Widget) else self.size.height - 5) - 2,
+        )

@@ -1,0 +1,370 @@
+"""The Review screen: a list of runs beside the one that is being read."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from rich.text import Text
+from textual.content import Content
+from textual.widget import Widget
+
+from tracelens.errors import TracelensError
+from tracelens.model import Call, Summary, Verdict
+from tracelens.query import Query
+from tracelens.render.marks import dotted, run_costs, run_title, verdict_word
+from tracelens.render.outline import Block
+from tracelens.text.clean import one_line, plural
+from tracelens.tui import keys
+from tracelens.tui.screens import advice
+from tracelens.tui.screens.labeller import Labeller
+from tracelens.tui.screens.reader import Viewer
+from tracelens.tui.selection import Selection, Wanted
+from tracelens.tui.settings import Place
+from tracelens.tui.widgets.run_list import RunList
+from tracelens.workspace import Workspace
+from tracelens.workspace.ordering import check_order
+
+# How long a key waits for a run that is still being found. Past it, nobody is typing ahead.
+_PATIENCE = 2.0
+_GROWING_SECONDS = 10
+
+
+class Review(Labeller):
+    BINDINGS = [*keys.REVIEW, *keys.SCREENS]
+
+    tab = "review"
+    selection: Selection
+
+    def __init__(self, workspace: Workspace, place: Place) -> None:
+        super().__init__(workspace)
+        self.runs = RunList()
+        self.came_from: str | None = None
+        """The report that opened these runs."""
+        self._place = place
+        self._finished = self._gone = False
+        self._grew_at = float("-inf")
+        self._config = workspace.config
+
+    def body(self) -> Iterable[Widget]:
+        return self.runs, self.frame
+
+    def on_mount(self) -> None:
+        place = self._place
+        self.select(Wanted(place.filter, place.order))
+        if place.digest and not self.selection.searching:
+            key = self._key_of(place.digest, place.key)
+            if key in self.selection.keys:
+                self._go(self.selection.keys.index(key))
+        self.set_interval(0.25, self._tick)
+
+    def on_unmount(self) -> None:
+        self.selection.cancel()
+
+    @property
+    def place(self) -> Place:
+        """Where to take up the work next time."""
+        wanted, run = self.selection.wanted, self.summary or next(self._at_cursor(), None)
+        return Place(run.digest if run else "", run.key if run else 0, wanted.filter, wanted.order)
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self.came_from or self.selection.wanted != Wanted())
+
+    # The list.
+
+    def select(self, wanted: Wanted, *, stay: bool = False) -> None:
+        key = self.summary.key if self.summary and stay else None
+        if self.runs.selection:
+            self.runs.selection.cancel()
+        self.runs.selection = self.selection = Selection(self.workspace, wanted, self.lens.news)
+        self.pager.found = Query(wanted.filter).needed_text
+        self.runs.forget()
+        self._go(self.selection.keys.index(key) if key and key in self.selection.keys else 0)
+        self.redraw_bars()
+
+    def _go(self, position: int) -> None:
+        self.selection.cursor = max(0, min(position, len(self.selection.keys) - 1))
+        self._finished = self._gone = False
+        self._grew_at = float("-inf")
+        self.runs.follow_cursor()
+        self.present(next(self._at_cursor(), None))
+
+    def _at_cursor(self) -> Iterator[Summary]:
+        return self.workspace.at([key] if (key := self.selection.key) else [])
+
+    def _key_of(self, digest: str, likely: int) -> int | None:
+        if any(run.digest == digest for run in self.workspace.at([likely])):
+            return likely
+        return next(iter(self.workspace.keys_of([digest])), None)
+
+    async def move(self, by: int, *, labelled: bool = False) -> None:
+        selection = self.selection
+        await self.ready()
+        if by > 0:
+            await self._until(lambda: selection.cursor + 1 < len(selection.keys))
+        # The row of a run that has gone is already that of the next.
+        stays = (self._finished and by < 0) or (self._gone and by > 0)
+        position = selection.cursor + (0 if stays else by)
+        if 0 <= position < len(selection.keys):
+            self._go(position)
+        elif labelled:
+            self._finished = True
+            self.present(None)
+        elif selection.keys:
+            self.lens.say(f"This is the {'last' if by > 0 else 'first'} run.")
+
+    async def ready(self) -> None:
+        if not self._finished:
+            await self._until(lambda: self.summary is not None)
+
+    async def _until(self, there: Callable[[], bool]) -> None:
+        due = time.monotonic() + _PATIENCE
+        while not there() and time.monotonic() < due:
+            if self.lens.indexer.progress is None and self.selection.settled:
+                return self.catch_up()
+            await asyncio.sleep(0.01)
+            self.catch_up()
+        return None
+
+    def return_to(self, digest: str) -> None:
+        if key := self._key_of(digest, self.selection.key or 0):
+            self.selection.go_to(key)
+            self._go(self.selection.cursor)
+
+    def give(self, run: Summary, verdict: Verdict) -> None:
+        wanted = self.selection.wanted
+        origin: Literal["review", "disagreements"] = "review"
+        if wanted.purpose == "disagreements" or "is:disagreement" in wanted.filter.split():
+            origin = "disagreements"
+        self.labelling.give(run, verdict, origin, settles=self._settling)
+
+    @property
+    def _settling(self) -> bool:
+        return self.selection.wanted.purpose == "conflicts"
+
+    def saved(self, run: Summary, message: str) -> None:
+        self.selection.kept.add(run.key)
+        super().saved(run, message)
+
+    def on_run_list_chosen(self, event: RunList.Chosen) -> None:
+        if event.position < len(self.selection.keys):
+            self._go(event.position)
+
+    # Keeping up with the files.
+
+    def _tick(self) -> None:
+        if self.selection.searching:
+            self.catch_up()
+        elif 0 < time.monotonic() - self._grew_at - _GROWING_SECONDS < 1:
+            self.show_labels()
+
+    def catch_up(self) -> None:
+        super().catch_up()
+        try:
+            self.selection.catch_up()
+        except TracelensError as error:
+            self.lens.complain(error)
+        self.runs.forget()
+        if self.summary and self.drawing:
+            self._follow(self.summary)
+        elif not self._finished:
+            self.present(next(self._at_cursor(), None))
+        self.show_labels()
+
+    def _follow(self, shown: Summary) -> None:
+        """Keep the same run on screen, wherever it has moved and however it has grown."""
+        if key := self._key_of(shown.digest, shown.key):
+            self.selection.go_to(key)
+        now = next(self.workspace.at([key or shown.key]), None)
+        self._gone = not (now and (key or self._continues(shown, now)))
+        if now and not self._gone:
+            self._grew_at = self._grew_at if key else time.monotonic()
+            changed = (now.digest, now.grades) != (shown.digest, shown.grades)
+            if changed or self._config is not self.workspace.config:
+                self._config = self.workspace.config
+                self.present(now, same_run=True)
+            else:
+                self.summary = now
+
+    def _continues(self, shown: Summary, now: Summary) -> bool:
+        nameless = shown.digest.startswith(shown.id) and now.digest.startswith(now.id)
+        if not (self.drawing and (nameless or now.id == shown.id)):
+            return False
+        try:
+            return self.workspace.load(now).prompt == self.drawing.run.prompt
+        except TracelensError:
+            return False
+
+    # Drawing.
+
+    def notices(self) -> list[Text]:
+        run, lines = self.summary, []
+        if self._gone:
+            lines.append("This run is no longer in its file.")
+        elif time.monotonic() - self._grew_at < _GROWING_SECONDS:
+            lines.append("Still growing: a label holds only for this version.")
+        elif run and run.stale and not run.labels:
+            lines.append("Stale: this run has changed since it was labelled.")
+        if self._settling:
+            lines.append("Your verdict settles the conflict.")
+        return [*(Text(line, "warn") for line in lines), *super().notices()]
+
+    def show_labels(self) -> None:
+        super().show_labels()
+        selection, run = self.selection, self.summary
+        wanted = selection.wanted
+        self.runs.has_cursor = not (self._finished or self._gone)
+        self.runs.forget(run.key) if run else self.runs.redraw()
+        title = dotted((wanted.title, wanted.filter and f"/ {wanted.filter}"))
+        self.runs.border_title = Content(one_line(title or "Runs"))
+        place = f"{selection.cursor + 1:,}/{len(selection.keys):,}" if selection.keys else "0"
+        ordering = wanted.order and f"by {one_line(wanted.order)}"
+        self.runs.border_subtitle = Content(dotted((ordering, place + "…" * selection.searching)))
+        self.frame.border_title = Content(run_title(run)) if run else None
+        self.frame.border_subtitle = self._facts(run) if run else None
+        if not run and (self._finished or not selection.keys):
+            self.pager.placeholder = advice.for_review(self.lens, selection, self._finished)
+            self.pager.redraw()
+
+    def _facts(self, run: Summary) -> Content:
+        tone = {"pass": "$success", "fail": "$error", None: "$text-muted"}[run.outcome]
+        outcome = "✓ suspect pass" if run.suspect else verdict_word(run.outcome).plain
+        rest = dotted((plural(run.calls, "call"), run_costs(run)))
+        return Content.assemble(
+            (outcome, f"bold {'$warning' if run.suspect else tone}"), f" · {rest}"
+        )
+
+    def set_criterion(self, name: str) -> None:
+        super().set_criterion(name)
+        self.runs.forget()
+
+    # Keys.
+
+    async def action_filter(self) -> None:
+        def apply(text: str) -> None:
+            self.select(replace(self.selection.wanted, filter=self.lens.indexer.checked(text)))
+
+        await self.lens.ask(
+            "Filter", apply, self.selection.wanted.filter, advice.FILTERS, select=True
+        )
+
+    async def action_sort(self) -> None:
+        def apply(name: str) -> None:
+            order = "" if name == advice.SOURCE_ORDER else name
+            check_order(self.workspace, order)
+            self.select(replace(self.selection.wanted, order=order))
+
+        await self.lens.choose("Order", advice.ORDERS, apply, new="field (with - for most first)")
+
+    async def action_back(self) -> None:
+        if self.came_from:
+            report, self.came_from = self.came_from, None
+            self.select(Wanted(), stay=True)
+            await self.lens.action_go(report)
+        elif self.selection.wanted != Wanted():
+            self.select(Wanted(), stay=True)
+        else:
+            self.search("")
+
+    def action_switch_pane(self) -> None:
+        in_list = self.view is self.pager and self.runs.display
+        self.view = _ListCursor(self.selection_cursor, self._go) if in_list else self.pager
+        self.runs.set_class(in_list, "active")
+        self.frame.set_class(not in_list, "active")
+
+    def selection_cursor(self) -> tuple[int, int]:
+        return self.selection.cursor, len(self.selection.keys)
+
+    def action_toggle_list(self) -> None:
+        self.runs.display = not self.runs.display
+        if self.view is not self.pager:
+            self.action_switch_pane()
+
+    def action_open(self) -> None:
+        return super().action_open() if self.view is self.pager else self.action_switch_pane()
+
+    async def action_next_flag(self) -> None:
+        await self.ready()
+        if self._to_flag(1):
+            return None
+        selection, flagged = self.selection, set(self.workspace.catalog.flagged())
+        later = range(selection.cursor + 1, len(selection.keys))
+        if (position := next((n for n in later if selection.keys[n] in flagged), None)) is None:
+            return self.lens.say("There are no more flags in this list.")
+        self._go(position)
+        self._to_flag(0)
+        return None
+
+    def action_previous_flag(self) -> None:
+        if not self._to_flag(-1):
+            self.lens.say("There is no earlier flag in this run.")
+
+    def _to_flag(self, by: int) -> bool:
+        if not (self.drawing and self.pager.block):
+            return False
+        here, flagged = self.drawing.position(self.pager.block), self.drawing.flagged_steps()
+        steps = (
+            [s for s in reversed(flagged) if s < here]
+            if by < 0
+            else [s for s in flagged if s >= here + by]
+        )
+        if steps:
+            self.pager.go_to(self.drawing.uncover(Block("step", steps[0])))
+        return bool(steps)
+
+    async def action_source(self) -> None:
+        from tracelens.render.source import SourceDrawing
+
+        if self.summary and self.drawing:
+            title = f"Source of {self.summary.id} in {Path(self.summary.path).name}"
+            await self.lens.enter(
+                Viewer(title, SourceDrawing(self.drawing.run.record), tab=self.tab)
+            )
+
+    def action_mark_fallback(self) -> None:
+        self._mark("fallback")
+
+    def action_mark_silent(self) -> None:
+        self._mark("silent")
+
+    def _mark(self, kind: Literal["fallback", "silent"]) -> None:
+        from tracelens.config.editing import toggle_tool
+
+        block = self.pager.block
+        call = (
+            self.drawing.run.steps[block.at]
+            if self.drawing and block and block.kind == "step"
+            else None
+        )
+        if not isinstance(call, Call):
+            raise TracelensError(f"Move to a call first, to mark its tool as {kind}.")
+        path = self.workspace.config_path
+        listed = toggle_tool(path, kind, call.name)
+        self.lens.reconfigure()
+        self.lens.say(
+            f"{call.name} is {'' if listed else 'no longer '}listed as {kind} in {path.name}.",
+            "good",
+        )
+
+    async def action_export(self) -> None:
+        from tracelens.tui.screens.export import export
+
+        await export(self.lens, self.selection.wanted)
+
+
+class _ListCursor:
+    """Lets the keys for moving act on the list."""
+
+    def __init__(self, place: Callable[[], tuple[int, int]], go: Callable[[int], None]) -> None:
+        self._place, self._go = place, go
+
+    def step(self, by: int) -> None:
+        self._go(self._place()[0] + by)
+
+    slide = step
+
+    def to_end(self, by: int) -> None:
+        self._go(self._place()[1] if by > 0 else 0)

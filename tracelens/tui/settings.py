@@ -1,0 +1,66 @@
+"""The user's own `settings.toml`, and the place where each workspace was left."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tracelens.config.file import load_toml
+from tracelens.errors import TracelensError, suggestion
+from tracelens.model.validation import Strict
+from tracelens.places import cache_folder, cache_name, settings_folder
+from tracelens.text.jsonio import decode, encode
+from tracelens.tui.keys import IDS
+from tracelens.tui.themes import DEFAULT_THEME
+from tracelens.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Settings(Strict):
+    theme: str = DEFAULT_THEME
+    keys: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in self.keys.keys() - IDS:
+            raise ValueError(f"keys: there is no action {name}. {suggestion(name, IDS)}")
+
+
+def load_settings() -> Settings:
+    path = settings_folder() / "settings.toml"
+    return load_toml(path, Settings) if path.is_file() else Settings()
+
+
+def save_theme(name: str) -> None:
+    from tracelens.config.editing import editing
+
+    try:
+        settings_folder().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TracelensError(f"The theme cannot be remembered: {error}") from None
+    with editing(settings_folder() / "settings.toml", Settings) as document:
+        document["theme"] = name
+
+
+@dataclass(frozen=True)
+class Place:
+    digest: str = ""
+    key: int = 0
+    filter: str = ""
+    order: str = ""
+
+
+def load_place(workspace: Workspace) -> Place:
+    try:
+        return Place(**decode(_place_file(workspace).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return Place()
+
+
+def save_place(workspace: Workspace, place: Place) -> None:
+    with suppress(OSError):
+        _place_file(workspace).write_bytes(encode(place))
+
+
+def _place_file(workspace: Workspace) -> Path:
+    """One for each reviewer and store, since each has its own work to go on with."""
+    who = cache_name((workspace.reviewer, workspace.store.home))
+    return cache_folder() / f"{workspace.catalog.name}.{who}.place"

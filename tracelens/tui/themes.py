@@ -1,0 +1,64 @@
+"""Themes: TOML files, shipped or the user's own."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from textual.color import Color, ColorParseError
+from textual.theme import Theme
+
+from tracelens.config.file import toml_text
+from tracelens.errors import suggestion
+from tracelens.places import settings_folder, shipped
+from tracelens.render.tones import Colours
+
+DEFAULT_THEME = "dark"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Palette(Colours):
+    dark: bool
+    background: str
+    surface: str
+    foreground: str
+
+    def for_textual(self, name: str) -> Theme:
+        return Theme(
+            name,
+            primary=self.accent,
+            secondary=self.secondary,
+            accent=self.accent,
+            success=self.good,
+            error=self.bad,
+            warning=self.warn,
+            foreground=self.foreground,
+            background=self.background,
+            surface=self.surface,
+            panel=self.surface,
+            dark=self.dark,
+            variables={"border-blurred": self.faint, "text-muted": self.muted},
+        )
+
+
+def load_palettes() -> tuple[dict[str, Palette], list[str]]:
+    """Every theme by name, and a warning for each broken one."""
+    palettes, problems = dict[str, Palette](), []
+    for folder in (shipped("themes"), settings_folder() / "themes"):
+        for path in sorted(folder.glob("*.toml")):
+            try:
+                palettes[path.stem] = _palette(path)
+            except (ValueError, OSError, ColorParseError) as error:
+                problems.append(f"{path}: {error}")
+    return palettes, problems
+
+
+def _palette(path: Path) -> Palette:
+    """What a theme leaves out comes from the shipped dark or light one."""
+    given = tomllib.loads(toml_text(path))
+    dark = bool(given.pop("dark", True))
+    base = tomllib.loads(toml_text(shipped("themes") / f"{'dark' if dark else 'light'}.toml"))
+    names = {field.name for field in fields(Palette)} - {"dark"}
+    for name in given.keys() - names:
+        raise ValueError(f"unknown key {name}. {suggestion(name, names)}")
+    colours = {name: Color.parse(str(given.get(name, base[name]))).hex6 for name in names}
+    return Palette(dark=dark, **colours)

@@ -1,0 +1,98 @@
+"""The three lines around every screen: where you are, what just happened, and the keys."""
+
+import os
+from pathlib import Path
+
+from rich.text import Text
+
+from tracelens.text.clean import one_line, plural
+from tracelens.tui.widgets.canvas import Canvas, apart, clickable
+
+TABS = ("review", "failures", "scorecard", "compare", "calibrate")
+
+
+class TopBar(Canvas):
+    def __init__(self, tab: str, *, blind: bool) -> None:
+        super().__init__()
+        self._tab, self._blind = tab, blind
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if self._blind:
+            aside = ("  a random order, with every verdict hidden", "muted")
+            return [Text.assemble((" tracelens  ", "heading"), (" Blind queue ", "tab"), aside)]
+        tabs = Text()
+        for number, name in enumerate(TABS, 1):
+            tab = Text.assemble((f" {number} ", "muted"), f"{name.title()} ")
+            tabs += clickable(
+                Text(tab.plain, "tab") if name == self._tab else tab, f"app.go('{name}')"
+            )
+        indexer, workspace = self.lens.indexer, self.lens.workspace
+        passed, failed = indexer.outcomes["pass"], indexer.outcomes["fail"]
+        runs = Text(f"{plural(len(workspace), 'run')} ")
+        graded = Text.assemble((f" {passed:,} ✓ ", "good"), (f"{failed:,} ✗ ", "bad"))
+        counts = runs + graded if indexer.complete and (passed or failed) else runs
+        name = one_line(workspace.paths[0].name if len(workspace.paths) == 1 else "", 30)
+        title = Text.assemble((" tracelens ", "heading"), (f"{name}  ", "muted"))
+        layouts = [
+            (title + tabs, counts),
+            (tabs, counts),
+            (tabs, Text(counts.plain.replace(" runs", ""))),
+        ]
+        fitting = (pair for pair in layouts if pair[0].cell_len + pair[1].cell_len <= width)
+        return [apart(*next(fitting, (tabs, runs)), width)]
+
+
+class StatusBar(Canvas):
+    def __init__(self, *, blind: bool) -> None:
+        super().__init__()
+        self._blind = blind
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        lens, facts = self.lens, []
+        if not self._blind:
+            if progress := lens.indexer.progress:
+                facts.append(Text(f"indexing {progress.share or 0:.0%}", "accent"))
+            if lens.judging:
+                facts.append(Text(lens.judging.status, "accent"))
+            if count := len(lens.warnings):
+                facts.append(
+                    clickable(Text(f"⚠ {plural(count, 'warning')}", "warn"), "app.warnings")
+                )
+            facts.append(Text(f"{len(lens.labelled):,} labelled", "muted"))
+        right = Text.assemble(" ", Text(" · ", "muted").join(facts), " ")
+        return [
+            apart(Text(" ") + (lens.message or self._store(width - right.cell_len)), right, width)
+        ]
+
+    def _store(self, room: int) -> Text:
+        workspace = self.lens.workspace
+        who = f"{one_line(workspace.reviewer, 20)} labels into "
+        store, room = one_line(shortest(workspace.store.home)), max(12, room - len(who) - 1)
+        return Text(who + (store if len(store) <= room else f"…{store[1 - room :]}"), "muted")
+
+
+class KeyBar(Canvas):
+    def draw(self, width: int, height: int) -> list[Text]:
+        """As many of the screen's keys as fit, the way out and the help last."""
+        keys = {}
+        for binding in self.lens.keys_of(self.screen):
+            if binding.show or (binding.action == "back" and self.lens.can_go_back(self.screen)):
+                key = (f" {self.lens.get_key_display(binding)} ", "heading")
+                text = Text.assemble(key, f"{binding.description or 'back'} ")
+                keys[binding.action] = clickable(text, binding.action)
+        right = Text().join(
+            keys.pop(name) for name in ("back", "app.help", "app.quit") if name in keys
+        )
+        left = Text()
+        for text in keys.values():
+            if left.cell_len + text.cell_len + right.cell_len <= width:
+                left += text
+        return [apart(left, right, width)]
+
+
+def shortest(path: Path) -> str:
+    """A path as it is, or from the working folder if that is shorter."""
+    try:
+        return min(str(path), os.path.relpath(path), key=len)
+    except (ValueError, OSError):
+        return str(path)

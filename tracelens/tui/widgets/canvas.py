@@ -1,0 +1,74 @@
+"""The base of every widget: it draws the lines in view, which are kept until it is redrawn."""
+
+from typing import TYPE_CHECKING, cast
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+if TYPE_CHECKING:
+    from tracelens.tui.app import Tracelens
+
+_ACTION = "action"
+
+
+def clickable(text: Text, action: str) -> Text:
+    text.stylize(Style.from_meta({_ACTION: action}))
+    return text
+
+
+def fitted(text: Text, width: int) -> Text:
+    text = text.copy()
+    text.truncate(max(1, width), overflow="ellipsis", pad=True)
+    return text
+
+
+def apart(left: Text, right: Text, width: int) -> Text:
+    """One text at each end of a line. The left one gives way."""
+    return Text.assemble(fitted(left, width - right.cell_len), right)
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    _strips: list[Strip] | None = None
+
+    @property
+    def lens(self) -> "Tracelens":
+        return cast("Tracelens", self.app)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        self._strips = None
+        self.refresh()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips = None
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    async def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get(_ACTION):
+            await self.app.run_action(action, self.screen)
+
+    def render_line(self, y: int) -> Strip:
+        width, height = self.size
+        if self._strips is None or len(self._strips) != height:
+            lines = self.draw(width, height)[:height]
+            self._strips = [self._strip(line, width) for line in lines]
+            self._strips += [Strip.blank(width, self.rich_style)] * (height - len(lines))
+        return self._strips[y]
+
+    def _strip(self, line: Text, width: int) -> Strip:
+        # Assembling turns the line's own style into a span. Every segment needs a style, or
+        # NO_COLOR crashes on it.
+        segments = Text.assemble(line).render(self.lens.painter)
+        base = self.rich_style
+        return Strip(Segment.apply_style(segments, base)).adjust_cell_length(width, base)
