@@ -1,5 +1,6 @@
 """The symbol and tone of each verdict, status and flag. No colour stands alone."""
 
+import re
 from collections.abc import Iterable
 
 from rich.text import Text
@@ -73,6 +74,14 @@ def run_title(run: Facts) -> str:
     parts = [run.id, "" if implied else f"task {run.task}"]
     parts.append("" if run.id.endswith(run.experiment) else run.experiment)
     return dotted(one_line(part, 80) for part in parts)
+
+
+def short_name(run: Facts) -> str:
+    """The id, unless it is a hash or UUID and the task says more."""
+    name = run.id.removesuffix(f"-{run.experiment}") or run.id
+    if run.task != run.id and re.search(r"[0-9a-f]{8}-?[0-9a-f]{4}", run.id):
+        name = run.task if run.trial is None else f"{run.task}-{run.trial}"
+    return one_line(name)
 
 
 def run_costs(run: Facts) -> str:

@@ -136,12 +136,8 @@ class Tracelens(App[None], inherit_bindings=False):
         return [binding for binding in bindings if every or first[binding.id] is binding]
 
     def key_for(self, action: str) -> str:
-        defaults = {b.id: b.key for group in keys.GROUPS.values() for b in group}
-        key = self._settings.keys.get(action, defaults[action]).split(",")[0]
+        key = self._settings.keys.get(action, keys.BY_ID[action].key).split(",")[0].strip()
         return self.get_key_display(Binding(key, action))
-
-    def can_go_back(self, screen: Screen[Any]) -> bool:
-        return isinstance(screen, Page) and screen.can_go_back
 
     # Telling and asking.
 

@@ -4,9 +4,9 @@ from textual.binding import Binding
 
 
 def _key(keys: str, action: str, label: str, meaning: str) -> Binding:
-    """A `label` puts the key in the footer. Its id, for remapping, is spelt from its action."""
+    """`label` is its word in the footer. Its id, for remapping, is spelt from its action."""
     words = action.removeprefix("app.").replace("('", "_").removesuffix("')")
-    return Binding(keys, action, label, show=bool(label), id=words, tooltip=meaning)
+    return Binding(keys, action, label, id=words, tooltip=meaning)
 
 
 LABELLING = [
@@ -17,14 +17,14 @@ LABELLING = [
     _key("M", "note_step", "", "Write a note that points at this step"),
     _key("t", "tag", "tag", "Tag with a failure mode, or name a new one"),
     _key("z", "undo", "undo", "Undo the last change"),
-    _key("c", "next_criterion", "", "Switch to the next criterion"),
+    _key("c", "next_criterion", "criterion", "Switch to the next criterion"),
     _key("C", "choose_criterion", "", "Choose a criterion, or name a new one"),
     _key("a", "all_criteria", "", "Ask every criterion before going on, or stop that"),
     _key("right_square_bracket,right", "next_run", "next", "Next run"),
     _key("left_square_bracket,left", "previous_run", "", "Previous run"),
 ]
 MOVING = [
-    _key("down,j", "down", "", "Down"),
+    _key("down,j", "down", "down", "Down"),
     _key("up,k", "up", "", "Up"),
     _key("pagedown,space", "page_down", "", "A page down"),
     _key("pageup", "page_up", "", "A page up"),
@@ -32,12 +32,12 @@ MOVING = [
     _key("end,G", "bottom", "", "To the end"),
 ]
 READING = [
-    _key("enter", "open", "", "Fold or unfold; on a check, go to its evidence"),
-    _key("o", "unfold_all", "", "Unfold everything, or fold it again"),
-    _key("s", "search", "", "Search in this run"),
+    _key("enter", "fold", "fold", "Fold or unfold; on a check, go to its evidence"),
+    _key("o", "unfold_all", "unfold all", "Unfold everything, or fold it again"),
+    _key("s", "search", "search", "Search in this run"),
     _key("full_stop", "next_match", "", "Next match"),
     _key("comma", "previous_match", "", "Previous match"),
-    _key("y", "copy", "", "Copy this step"),
+    _key("y", "copy", "copy", "Copy this step"),
     _key("R", "reveal", "", "Reveal credentials, or mask them again"),
 ]
 AGENTS = [_key("A", "next_agent", "", "Narrow to one agent, then to the next")]
@@ -61,8 +61,8 @@ REPORT = [
 ]
 FAILURES = [
     _key("t", "tag", "tag", "Tag with a failure mode, or name a new one"),
-    _key("r", "rename_mode", "rename or merge", "Rename this mode, or merge it into another"),
-    _key("C", "mode_to_criterion", "make criterion", "Make this mode a criterion"),
+    _key("r", "rename_mode", "rename, merge", "Rename this mode, or merge it into another"),
+    _key("C", "mode_to_criterion", "to criterion", "Make this mode a criterion"),
     _key("z", "undo", "undo", "Undo the last change"),
 ]
 SCORECARD = [
@@ -87,7 +87,7 @@ SCREENS = [
     _key("w", "app.warnings", "", "List the warnings"),
 ]
 EVERYWHERE = [
-    _key("escape", "back", "", "Go back"),
+    _key("escape", "back", "back", "Go back"),
     _key("colon,ctrl+p", "app.palette", "", "Find any action by name"),
     _key("T", "app.choose_theme", "", "Choose a theme"),
     _key("question_mark", "app.help", "help", "List the keys that work here"),
@@ -107,4 +107,4 @@ GROUPS = {
     "Screens": SCREENS,
     "Everywhere": EVERYWHERE,
 }
-IDS = {binding.id or "" for group in GROUPS.values() for binding in group}
+BY_ID = {key.id or "": key for group in GROUPS.values() for key in group}

@@ -23,6 +23,13 @@ class Wanted:
     """What to call the digests."""
     purpose: Literal["review", "disagreements", "conflicts"] = "review"
 
+    @property
+    def aim(self) -> str:
+        """The purpose, which a typed filter can have too."""
+        terms = self.filter.lower().split()
+        typed = {"is:disagreement": "disagreements", "is:conflict": "conflicts"}
+        return next((aim for term, aim in typed.items() if term in terms), self.purpose)
+
 
 class Search:
     """One pass over the workspace. `keys` fills as it goes."""

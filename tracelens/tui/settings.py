@@ -9,7 +9,7 @@ from tracelens.errors import TracelensError, suggestion
 from tracelens.model.validation import Strict
 from tracelens.places import cache_folder, cache_name, settings_folder
 from tracelens.text.jsonio import decode, encode
-from tracelens.tui.keys import IDS
+from tracelens.tui.keys import BY_ID
 from tracelens.tui.themes import DEFAULT_THEME
 from tracelens.workspace import Workspace
 
@@ -20,8 +20,8 @@ class Settings(Strict):
     keys: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in self.keys.keys() - IDS:
-            raise ValueError(f"keys: there is no action {name}. {suggestion(name, IDS)}")
+        for name in self.keys.keys() - BY_ID.keys():
+            raise ValueError(f"keys: there is no action {name}. {suggestion(name, BY_ID)}")
 
 
 def load_settings() -> Settings:

@@ -22,6 +22,17 @@ class BlindQueue(Labeller):
     """It goes by the reviewer's own labels alone, so that not even a count tells of anyone's."""
 
     blind = True
+    footer = (
+        "label_pass",
+        "label_fail",
+        "label_unknown",
+        "note",
+        "undo",
+        "tag",
+        "next_criterion",
+        "fold",
+        "search",
+    )
 
     def __init__(self, workspace: Workspace, sample: Sample) -> None:
         super().__init__(workspace)
@@ -99,7 +110,7 @@ class BlindQueue(Labeller):
         needed = labels_needed(prefix, criterion, self.workspace.config.calibration.good_enough)
         left = len(self._order) - len(prefix)
         if needed is None:
-            outlook = "failures are what is needed"
+            outlook = ""
         elif needed > left > 0:
             outlook = f"all {left:,} others are needed"
         else:

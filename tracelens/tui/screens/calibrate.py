@@ -22,6 +22,17 @@ class Calibrate(Report):
     BINDINGS = [*keys.CALIBRATE]
 
     tab = "calibrate"
+    footer = (
+        "open",
+        "next_criterion",
+        "blind_queue",
+        "judge",
+        "choose_split",
+        "all_labels",
+        "filter",
+        "copy",
+        "export",
+    )
     _all_labels = False
     _split: Split | None = None
 

@@ -17,6 +17,7 @@ class Compare(Report):
     BINDINGS = [*keys.COMPARE]
 
     tab = "compare"
+    footer = ("open", "next_figure", "choose_base", "filter", "copy")
     _base: str | None = None
     _variants: list[str] | None = None
 

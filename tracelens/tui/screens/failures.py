@@ -18,6 +18,7 @@ class Failures(Report):
     BINDINGS = [*keys.FAILURES]
 
     tab = "failures"
+    footer = ("open", "tag", "rename_mode", "mode_to_criterion", "undo", "filter", "export")
 
     def on_mount(self) -> None:
         self._labelling = Labelling(self.workspace)

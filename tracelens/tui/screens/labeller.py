@@ -51,6 +51,10 @@ class Labeller(Reader):
         narrowed = [Text(f"Only the steps of {one_line(agent)}", "secondary")] if agent else []
         return [*narrowed, *[Text(self._spread, "accent")] * bool(self._spread)]
 
+    @property
+    def disputed(self) -> bool:
+        return False
+
     async def ready(self) -> None:
         """Wait a moment for a run to show, if one is on its way."""
 
@@ -58,13 +62,17 @@ class Labeller(Reader):
 
     def present(self, summary: Summary | None, *, same_run: bool = False) -> None:
         """Put a run on screen. One that cannot be read is not there to be labelled."""
-        before, self.summary, self.drawing = self.drawing, None, None
+        shown, before = self.summary, self.drawing
+        self.summary = self.drawing = None
         if summary:
             try:
                 run = self.workspace.load(summary)
             except Unreadable as error:
-                self.pager.placeholder = [Text(one_line(str(error)), "warn")]
                 self.lens.indexer.refresh()
+                if same_run and before:  # What is on screen stays until its successor is read.
+                    self.summary, self.drawing = shown, before
+                    return
+                self.pager.placeholder = [Text(one_line(str(error)), "warn")]
             else:
                 self.summary, self.drawing = summary, TranscriptDrawing(run, blind=self.blind)
                 self.drawing.reveal = self.lens.reveal
@@ -76,7 +84,7 @@ class Labeller(Reader):
 
     def show_labels(self) -> None:
         """Draw the labels as the store has them."""
-        self.panel.subject = None
+        subject = None
         if self.summary and self.drawing:
             run = self.summary
             run.labels = self.workspace.store.labels_on(run.digest)
@@ -87,8 +95,8 @@ class Labeller(Reader):
                 self.drawing.labels = run.labels
                 self.drawing.rebuild()
                 self.pager.relayout()
-            self.panel.subject = Subject(run, self.notices(), self._turn())
-        self.panel.redraw()
+            subject = Subject(run, self.notices(), self._turn(), self.disputed, self.blind)
+        self.panel.show(subject)
 
     def search(self, text: str) -> None:
         super().search(text)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.geometry import Size
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Scrolls(Protocol):
+    @property
+    def size(self) -> Size: ...
     def step(self, by: int) -> None: ...
     def slide(self, rows: int) -> None: ...
     def to_end(self, by: int) -> None: ...
@@ -24,10 +27,11 @@ class Scrolls(Protocol):
 
 class Page(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
-    VERTICAL_BREAKPOINTS = [(0, "short"), (36, "tall")]
 
     tab = ""
     blind = False
+    footer: tuple[str, ...] = ()
+    """The ids of the keys that matter most here, in that order."""
     view: Scrolls
 
     @property
@@ -49,7 +53,7 @@ class Page(Screen[None], inherit_bindings=False):
         yield TopBar(self.tab, blind=self.blind)
         yield Horizontal(*self.body(), id="body")
         yield StatusBar(blind=self.blind)
-        yield KeyBar()
+        yield KeyBar(self)
 
     def catch_up(self) -> None:
         """Runs, grades, labels or configuration may have changed."""
@@ -82,7 +86,4 @@ class Page(Screen[None], inherit_bindings=False):
 
     @property
     def _page(self) -> int:
-        return max(
-            1,
-            (self.view.size.height if isinstance(self.view, Widget) else self.size.height - 5) - 2,
-        )
+        return max(1, self.view.size.height - 2)

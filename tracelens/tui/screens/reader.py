@@ -17,6 +17,8 @@ _LARGEST_COPY = 100_000
 class Reader(Page):
     BINDINGS = [*keys.READING, *keys.MOVING, *keys.EVERYWHERE]
 
+    footer: tuple[str, ...] = ("down", "search", "copy")
+
     def __init__(self) -> None:
         super().__init__()
         self.view = self.pager = Pager()
@@ -25,7 +27,7 @@ class Reader(Page):
     def body(self) -> Iterable[Widget]:
         yield self.frame
 
-    def action_open(self) -> None:
+    def action_fold(self) -> None:
         if self.pager.script and self.pager.block is not None:
             self.pager.go_to(self.pager.script.toggle(self.pager.block))
 

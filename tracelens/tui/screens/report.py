@@ -27,6 +27,8 @@ class Sheet(Page):
 
     BINDINGS = [*keys.MOVING, *keys.EVERYWHERE]
 
+    footer: tuple[str, ...] = ("down",)
+
     def __init__(
         self, title: str = "", document: Document | None = None, *, blind: bool = False
     ) -> None:

@@ -12,12 +12,14 @@ from textual.content import Content
 from textual.widget import Widget
 
 from tracelens.errors import TracelensError
-from tracelens.model import Call, Summary, Verdict
+from tracelens.model import Call, Run, Summary, Verdict
+from tracelens.model.label import Origin
 from tracelens.query import Query
 from tracelens.render.marks import dotted, run_costs, run_title, verdict_word
 from tracelens.render.outline import Block
-from tracelens.text.clean import one_line, plural
+from tracelens.text.clean import plural
 from tracelens.tui import keys
+from tracelens.tui.following import find, latest
 from tracelens.tui.screens import advice
 from tracelens.tui.screens.labeller import Labeller
 from tracelens.tui.screens.reader import Viewer
@@ -36,11 +38,15 @@ class Review(Labeller):
     BINDINGS = [*keys.REVIEW, *keys.SCREENS]
 
     tab = "review"
+    footer = (
+        *("label_pass", "label_fail", "label_unknown", "note", "undo", "filter", "next_run"),
+        *("next_flag", "tag", "fold", "next_criterion", "source", "blind_queue", "export"),
+    )
     selection: Selection
 
     def __init__(self, workspace: Workspace, place: Place) -> None:
         super().__init__(workspace)
-        self.runs = RunList()
+        self.runs = RunList(self._go)
         self.came_from: str | None = None
         """The report that opened these runs."""
         self._place = place
@@ -55,9 +61,9 @@ class Review(Labeller):
         place = self._place
         self.select(Wanted(place.filter, place.order))
         if place.digest and not self.selection.searching:
-            key = self._key_of(place.digest, place.key)
-            if key in self.selection.keys:
-                self._go(self.selection.keys.index(key))
+            run = find(self.workspace, place.digest, place.key)
+            if run and run.key in self.selection.keys:
+                self._go(self.selection.keys.index(run.key))
         self.set_interval(0.25, self._tick)
 
     def on_unmount(self) -> None:
@@ -95,11 +101,6 @@ class Review(Labeller):
     def _at_cursor(self) -> Iterator[Summary]:
         return self.workspace.at([key] if (key := self.selection.key) else [])
 
-    def _key_of(self, digest: str, likely: int) -> int | None:
-        if any(run.digest == digest for run in self.workspace.at([likely])):
-            return likely
-        return next(iter(self.workspace.keys_of([digest])), None)
-
     async def move(self, by: int, *, labelled: bool = False) -> None:
         selection = self.selection
         await self.ready()
@@ -130,28 +131,22 @@ class Review(Labeller):
         return None
 
     def return_to(self, digest: str) -> None:
-        if key := self._key_of(digest, self.selection.key or 0):
-            self.selection.go_to(key)
+        if run := find(self.workspace, digest, self.selection.key or 0):
+            self.selection.go_to(run.key)
             self._go(self.selection.cursor)
 
     def give(self, run: Summary, verdict: Verdict) -> None:
-        wanted = self.selection.wanted
-        origin: Literal["review", "disagreements"] = "review"
-        if wanted.purpose == "disagreements" or "is:disagreement" in wanted.filter.split():
-            origin = "disagreements"
-        self.labelling.give(run, verdict, origin, settles=self._settling)
+        purpose = self.selection.wanted.aim
+        origin: Origin = "disagreements" if purpose == "disagreements" else "review"
+        self.labelling.give(run, verdict, origin, settles=purpose == "conflicts")
 
     @property
-    def _settling(self) -> bool:
-        return self.selection.wanted.purpose == "conflicts"
+    def disputed(self) -> bool:
+        return self.selection.wanted.aim != "review"
 
     def saved(self, run: Summary, message: str) -> None:
         self.selection.kept.add(run.key)
         super().saved(run, message)
-
-    def on_run_list_chosen(self, event: RunList.Chosen) -> None:
-        if event.position < len(self.selection.keys):
-            self._go(event.position)
 
     # Keeping up with the files.
 
@@ -169,34 +164,25 @@ class Review(Labeller):
             self.lens.complain(error)
         self.runs.forget()
         if self.summary and self.drawing:
-            self._follow(self.summary)
+            self._follow(self.summary, self.drawing.run)
         elif not self._finished:
             self.present(next(self._at_cursor(), None))
         self.show_labels()
 
-    def _follow(self, shown: Summary) -> None:
-        """Keep the same run on screen, wherever it has moved and however it has grown."""
-        if key := self._key_of(shown.digest, shown.key):
-            self.selection.go_to(key)
-        now = next(self.workspace.at([key or shown.key]), None)
-        self._gone = not (now and (key or self._continues(shown, now)))
-        if now and not self._gone:
-            self._grew_at = self._grew_at if key else time.monotonic()
-            changed = (now.digest, now.grades) != (shown.digest, shown.grades)
-            if changed or self._config is not self.workspace.config:
-                self._config = self.workspace.config
-                self.present(now, same_run=True)
-            else:
-                self.summary = now
-
-    def _continues(self, shown: Summary, now: Summary) -> bool:
-        nameless = shown.digest.startswith(shown.id) and now.digest.startswith(now.id)
-        if not (self.drawing and (nameless or now.id == shown.id)):
-            return False
-        try:
-            return self.workspace.load(now).prompt == self.drawing.run.prompt
-        except TracelensError:
-            return False
+    def _follow(self, shown: Summary, run: Run) -> None:
+        now = latest(self.workspace, shown.key, run)
+        self._gone = now is None
+        if now is None:
+            return
+        self.selection.go_to(now.key)
+        if now.digest != shown.digest:
+            self._grew_at = time.monotonic()
+        changed = (now.digest, now.grades) != (shown.digest, shown.grades)
+        if changed or self._config is not self.workspace.config:
+            self._config = self.workspace.config
+            self.present(now, same_run=True)
+        else:
+            self.summary = now
 
     # Drawing.
 
@@ -208,21 +194,14 @@ class Review(Labeller):
             lines.append("Still growing: a label holds only for this version.")
         elif run and run.stale and not run.labels:
             lines.append("Stale: this run has changed since it was labelled.")
-        if self._settling:
+        if self.selection.wanted.aim == "conflicts":
             lines.append("Your verdict settles the conflict.")
         return [*(Text(line, "warn") for line in lines), *super().notices()]
 
     def show_labels(self) -> None:
         super().show_labels()
         selection, run = self.selection, self.summary
-        wanted = selection.wanted
-        self.runs.has_cursor = not (self._finished or self._gone)
-        self.runs.forget(run.key) if run else self.runs.redraw()
-        title = dotted((wanted.title, wanted.filter and f"/ {wanted.filter}"))
-        self.runs.border_title = Content(one_line(title or "Runs"))
-        place = f"{selection.cursor + 1:,}/{len(selection.keys):,}" if selection.keys else "0"
-        ordering = wanted.order and f"by {one_line(wanted.order)}"
-        self.runs.border_subtitle = Content(dotted((ordering, place + "…" * selection.searching)))
+        self.runs.update(has_cursor=not (self._finished or self._gone), changed=run and run.key)
         self.frame.border_title = Content(run_title(run)) if run else None
         self.frame.border_subtitle = self._facts(run) if run else None
         if not run and (self._finished or not selection.keys):
@@ -232,7 +211,9 @@ class Review(Labeller):
     def _facts(self, run: Summary) -> Content:
         tone = {"pass": "$success", "fail": "$error", None: "$text-muted"}[run.outcome]
         outcome = "✓ suspect pass" if run.suspect else verdict_word(run.outcome).plain
-        rest = dotted((plural(run.calls, "call"), run_costs(run)))
+        rest = dotted((run_costs(run), plural(run.calls, "call")))
+        while " · " in rest and len(outcome + rest) + 9 > (self.frame.size.width or 50):
+            rest = rest.rpartition(" · ")[0]
         return Content.assemble(
             (outcome, f"bold {'$warning' if run.suspect else tone}"), f" · {rest}"
         )
@@ -271,20 +252,17 @@ class Review(Labeller):
 
     def action_switch_pane(self) -> None:
         in_list = self.view is self.pager and self.runs.display
-        self.view = _ListCursor(self.selection_cursor, self._go) if in_list else self.pager
+        self.view = self.runs if in_list else self.pager
         self.runs.set_class(in_list, "active")
         self.frame.set_class(not in_list, "active")
-
-    def selection_cursor(self) -> tuple[int, int]:
-        return self.selection.cursor, len(self.selection.keys)
 
     def action_toggle_list(self) -> None:
         self.runs.display = not self.runs.display
         if self.view is not self.pager:
             self.action_switch_pane()
 
-    def action_open(self) -> None:
-        return super().action_open() if self.view is self.pager else self.action_switch_pane()
+    def action_fold(self) -> None:
+        return super().action_fold() if self.view is self.pager else self.action_switch_pane()
 
     async def action_next_flag(self) -> None:
         await self.ready()
@@ -353,18 +331,3 @@ class Review(Labeller):
         from tracelens.tui.screens.export import export
 
         await export(self.lens, self.selection.wanted)
-
-
-class _ListCursor:
-    """Lets the keys for moving act on the list."""
-
-    def __init__(self, place: Callable[[], tuple[int, int]], go: Callable[[int], None]) -> None:
-        self._place, self._go = place, go
-
-    def step(self, by: int) -> None:
-        self._go(self._place()[0] + by)
-
-    slide = step
-
-    def to_end(self, by: int) -> None:
-        self._go(self._place()[1] if by > 0 else 0)

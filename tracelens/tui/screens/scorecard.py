@@ -13,6 +13,7 @@ class Scorecard(Report):
     BINDINGS = [*keys.SCORECARD]
 
     tab = "scorecard"
+    footer = ("open", "next_figure", "group_by", "filter", "copy")
     _by = "experiment"
     _by_world = False
 

@@ -2,11 +2,16 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from tracelens.text.clean import one_line, plural
+from tracelens.tui.keys import BY_ID
 from tracelens.tui.widgets.canvas import Canvas, apart, clickable
+
+if TYPE_CHECKING:
+    from tracelens.tui.screens.page import Page
 
 TABS = ("review", "failures", "scorecard", "compare", "calibrate")
 
@@ -36,10 +41,10 @@ class TopBar(Canvas):
         layouts = [
             (title + tabs, counts),
             (tabs, counts),
-            (tabs, Text(counts.plain.replace(" runs", ""))),
+            (tabs, graded if counts != runs else runs),
         ]
-        fitting = (pair for pair in layouts if pair[0].cell_len + pair[1].cell_len <= width)
-        return [apart(*next(fitting, (tabs, runs)), width)]
+        fitting = (pair for pair in layouts if pair[0].cell_len + pair[1].cell_len + 2 <= width)
+        return [apart(*next(fitting, (tabs, Text())), width)]
 
 
 class StatusBar(Canvas):
@@ -72,22 +77,24 @@ class StatusBar(Canvas):
 
 
 class KeyBar(Canvas):
+    def __init__(self, page: "Page") -> None:
+        super().__init__()
+        self._page = page
+
     def draw(self, width: int, height: int) -> list[Text]:
-        """As many of the screen's keys as fit, the way out and the help last."""
-        keys = {}
-        for binding in self.lens.keys_of(self.screen):
-            if binding.show or (binding.action == "back" and self.lens.can_go_back(self.screen)):
-                key = (f" {self.lens.get_key_display(binding)} ", "heading")
-                text = Text.assemble(key, f"{binding.description or 'back'} ")
-                keys[binding.action] = clickable(text, binding.action)
-        right = Text().join(
-            keys.pop(name) for name in ("back", "app.help", "app.quit") if name in keys
-        )
-        left = Text()
-        for text in keys.values():
-            if left.cell_len + text.cell_len + right.cell_len <= width:
-                left += text
+        """As many of the screen's keys as fit, and always the ways out and the help."""
+        always = [*["back"] * self._page.can_go_back, "help", "quit"]
+        left, right = Text(), Text().join(map(self._key, always))
+        for key in map(self._key, self._page.footer):
+            if left.cell_len + key.cell_len + right.cell_len > width:
+                break
+            left += key
         return [apart(left, right, width)]
+
+    def _key(self, id: str) -> Text:
+        binding = BY_ID[id]
+        text = Text.assemble((f" {self.lens.key_for(id)} ", "heading"), f"{binding.description} ")
+        return clickable(text, binding.action)
 
 
 def shortest(path: Path) -> str:

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from tracelens.model import Label, Summary
+from tracelens.model import Summary
 from tracelens.model.grade import by_criterion
+from tracelens.model.label import consensus
 from tracelens.render.body import wrapped
 from tracelens.render.marks import VERDICTS, label_line
 from tracelens.text.clean import one_line
 from tracelens.tui.widgets.canvas import Canvas, fitted
+
+_MOST_QUESTION_ROWS = 3
+_TALL_SCREEN = 36
 
 
 @dataclass(frozen=True)
@@ -18,92 +22,110 @@ class Subject:
     run: Summary
     """In the blind queue, stripped of its grades and of other reviewers' labels."""
     notices: Sequence[Text] = ()
-    asking: str = ""
+    turn: str = ""
     """Which of several criteria this is, when all are asked in turn."""
+    disputed: bool = False
+    """The reasons and the notes are what matters here, so they get room on any screen."""
+    blind: bool = False
 
 
 class VerdictPanel(Canvas):
-    subject: Subject | None = None
+    """Its height does not depend on the run, so that the transcript above it stays still."""
+
+    _subject: Subject | None = None
+    _lines: Sequence[Text] = ()
+
+    def show(self, subject: Subject | None) -> None:
+        self._subject = subject
+        self.redraw()
+
+    def redraw(self) -> None:
+        width = self.size.width or self.app.size.width
+        self._lines = [fitted(Text(" ") + line, width) for line in self._compose(width - 2)]
+        self.styles.height = len(self._lines)
+        super().redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        if not self.subject:
+        return list(self._lines)
+
+    def _compose(self, width: int) -> list[Text]:
+        if not (subject := self._subject):
             return []
-        workspace, run = self.lens.workspace, self.subject.run
-        criterion = workspace.config.criterion_named(workspace.criterion)
-        name = Text.assemble(("─ ", "faint"), (one_line(criterion.name, 40), "heading"))
-        name.append(f" {self.subject.asking}".rstrip() + " ", "muted")
-        question = wrapped(Text(one_line(criterion.question, 600)), width - 2)
-        rule = Text.assemble(name, ("─" * width, "faint"))
-        if len(question) == 1 and name.cell_len + question[0].cell_len + 2 <= width:
-            words = f"{question[0].plain} ".lstrip()
-            rule, question = Text.assemble(name, words, ("─" * width, "faint")), []
-        own = self._own(run)
-        lines = [*self.subject.notices, *self._grades(run, roomy=height > 4), *self._others(run)]
-        room = height - 2
-        question = _cut(question, max(1, room - bool(lines)))
-        spare = room - len(question) - len(lines)
-        rows = question
-        for line in lines:
-            its_rows = _cut(wrapped(line, width - 2), 1 + max(0, spare)) if spare > 0 else [line]
-            spare -= len(its_rows) - 1
-            rows += its_rows
-        rows = [*rows[:room], *[Text()] * (room - len(rows)), own]
-        return [rule, *(Text(" ") + fitted(row, width - 2) for row in rows)]
+        roomy = subject.disputed or self.app.size.height >= _TALL_SCREEN
+        grades = [] if subject.blind else [self._verdicts(subject.run)]
+        if roomy and not subject.blind:
+            grades += [*self._reasons(subject.run, width), Text(), Text()][:2]
+        labels = self._labels(subject.run)
+        if not subject.disputed:
+            labels = [Text("   ").join(labels)]
+        notices = [row for notice in subject.notices for row in wrapped(notice, width)[:3]]
+        return [*self._question(subject, width), *notices, *grades, *labels[:3]]
 
-    def _own(self, run: Summary) -> Text:
+    def _question(self, subject: Subject, width: int) -> list[Text]:
         workspace = self.lens.workspace
-        own = [label for label in run.labels if label.reviewer == workspace.reviewer]
-        label = run.label_by(workspace.reviewer, workspace.criterion)
-        line = self._label(label, "you") if label else Text.assemble(("you", "strong"))
-        if not (label and label.verdict):
-            line = Text.assemble(line[:3], (" no verdict yet", "muted"), line[3:])
-        for other in own:
-            if other is not label:
-                line += Text("  ") + self._label(other, other.criterion)
-        return line
+        criterion = workspace.config.criterion_named(workspace.criterion)
+        line = Text.assemble(
+            (one_line(criterion.name, 40), "heading"),
+            (f" {subject.turn}".rstrip(), "muted"),
+            f"  {one_line(criterion.question, _MOST_QUESTION_ROWS * width)}",
+        )
+        rows = wrapped(line, max(10, width))
+        return [*rows[: _MOST_QUESTION_ROWS - 1], Text().join(rows[_MOST_QUESTION_ROWS - 1 :])][
+            : len(rows)
+        ]
 
-    def _grades(self, run: Summary, *, roomy: bool) -> list[Text]:
-        """The graders of this criterion with their reasons, then the other criteria in brief."""
-        criterion, lines = self.lens.workspace.criterion, []
-        grades = [grade for grade in run.grades if grade.criterion == criterion]
-        marks = [_marked(grade.verdict, grade.grader) for grade in grades]
+    def _verdicts(self, run: Summary) -> Text:
+        """The graders of this criterion, then the other criteria, failures first."""
+        criterion = self.lens.workspace.criterion
+        own = [_marked(g.verdict, g.grader) for g in run.grades if g.criterion == criterion]
         others = by_criterion(grade for grade in run.grades if grade.criterion != criterion)
         failed_first = sorted(others.items(), key=lambda item: item[1] != "fail")
-        brief = Text("  ").join(_marked(verdict, name) for name, verdict in failed_first)
-        own = run.label_by(self.lens.workspace.reviewer, criterion)
-        # A grader that disagrees with the reviewer, or with the outcome, has the most to say.
-        agreed = (own and own.verdict) or run.outcome
-        for grade in sorted(grades, key=lambda grade: grade.verdict == agreed):
-            if grade.reason:
-                reason = one_line(grade.reason, 600, reveal=self.lens.reveal)
-                lines.append(
-                    Text.assemble(_marked(grade.verdict, grade.grader), " ", (reason, "muted"))
-                )
-        summary = Text("  ").join(marks)
-        if brief:
-            summary += Text.assemble((" │ " if marks else "other criteria: ", "muted"), brief)
-        if not roomy and own and own.verdict and lines:
-            return [*lines[:1], summary]
-        return [summary, *lines[:2]] if summary else []
+        line = Text("  ").join(own or [Text("not graded", "muted")])
+        if others:
+            line.append("  │  ", "muted")
+            line += Text("  ").join(_marked(verdict, name) for name, verdict in failed_first)
+        return line
 
-    def _others(self, run: Summary) -> list[Text]:
-        workspace = self.lens.workspace
-        others = [
-            self._label(label, label.reviewer)
-            for label in run.labels_on(workspace.criterion)
-            if label.reviewer != workspace.reviewer
+    def _reasons(self, run: Summary, width: int) -> list[Text]:
+        """A grader that differs from the reviewers, or else from the outcome, comes first."""
+        criterion = self.lens.workspace.criterion
+        agreed = consensus(run.labels_on(criterion)) or run.outcome
+        grades = [grade for grade in run.grades if grade.criterion == criterion and grade.reason]
+        lines = [
+            Text.assemble(
+                _marked(grade.verdict, grade.grader),
+                (f"  {one_line(grade.reason, 2 * width, reveal=self.lens.reveal)}", "muted"),
+            )
+            for grade in sorted(grades, key=lambda grade: grade.verdict == agreed)
         ]
-        return [Text("  ").join(others)] if others else []
+        if lines and (len(lines) == 1 or (self._subject and self._subject.disputed)):
+            first, *rest = wrapped(lines[0], width)
+            return [first, Text().join(rest)] if rest else lines
+        return lines
 
-    def _label(self, label: Label, who: str) -> Text:
-        return label_line(label, who, reveal=self.lens.reveal)
+    def _labels(self, run: Summary) -> list[Text]:
+        """The reviewer's own label, the others' on this criterion, then their own on others."""
+        workspace, reveal = self.lens.workspace, self.lens.reveal
+        own = run.label_by(workspace.reviewer, workspace.criterion)
+        line = label_line(own, "you", reveal=reveal) if own else Text.assemble(("you", "strong"))
+        if not (own and own.verdict):
+            line = Text.assemble(line[:3], (" no verdict yet", "muted"), line[3:])
+        rest = [label for label in run.labels if label is not own]
+        return [
+            line,
+            *(
+                label_line(x, x.reviewer, reveal=reveal)
+                for x in rest
+                if x.criterion == workspace.criterion
+            ),
+            *(
+                label_line(x, x.criterion, reveal=reveal)
+                for x in rest
+                if x.reviewer == workspace.reviewer
+            ),
+        ]
 
 
 def _marked(verdict: str, name: str) -> Text:
     symbol, tone = VERDICTS[verdict]
     return Text.assemble((symbol, tone), f" {one_line(name, 40)}")
-
-
-def _cut(rows: list[Text], most: int) -> list[Text]:
-    """Rows past the limit run on in the last, where an ellipsis will end them."""
-    return rows if len(rows) <= most else [*rows[: most - 1], Text().join(rows[most - 1 :])]

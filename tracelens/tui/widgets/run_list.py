@@ -1,95 +1,150 @@
 """The list of runs. Only the rows in view are ever read from the catalog."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from rich.cells import cell_len
 from rich.text import Text
 from textual import events
-from textual.message import Message
+from textual.content import Content
 
 from tracelens.model import Summary
-from tracelens.render.marks import VERDICTS, flag_names, flag_tone, label_mark
+from tracelens.render.marks import VERDICTS, dotted, flag_names, flag_tone, label_mark, short_name
 from tracelens.text.clean import one_line
 from tracelens.tui.selection import Selection
 from tracelens.tui.widgets.canvas import Canvas, apart, fitted
 
 _MARGIN = 2
 _WHEEL = 3
-_ROOM_FOR_FLAGS = 7
+_MARKS = 6
+"""The cells of a row that hold its cursor, outcome and label."""
+_ROOM_FOR_FLAGS = 9
+_LONGEST_EXPERIMENT = 10
+
+
+class _Row(NamedTuple):
+    name: str
+    experiment: str
+    outcome: Text
+    flags: list[Text]
+    label: Text
 
 
 class RunList(Canvas):
-    class Chosen(Message):
-        def __init__(self, position: int) -> None:
-            super().__init__()
-            self.position = position
-
-    def __init__(self) -> None:
+    def __init__(self, go: Callable[[int], None]) -> None:
+        """`go` is called with the position of a run that the user has chosen."""
         super().__init__(classes="pane")
         self.selection: Selection | None = None
-        self.has_cursor = True
+        self._go = go
+        self._has_cursor = self._follows = True
         self._top = 0
-        self._follows = True
-        self._known: dict[int, tuple[str, Text, Text, Text]] = {}
+        self._rows: dict[int, _Row] = {}
+
+    def update(self, *, has_cursor: bool, changed: int | None) -> None:
+        """Redraw, reading the row with the `changed` key again."""
+        assert self.selection
+        selection, wanted = self.selection, self.selection.wanted
+        self._has_cursor = has_cursor
+        self._rows.pop(changed or 0, None)
+        title = dotted((wanted.title, wanted.filter and f"/ {wanted.filter}"))
+        place = f"{selection.cursor + 1:,}/{len(selection.keys):,}" if selection.keys else "0"
+        order = wanted.order and f"by {one_line(wanted.order)}"
+        self.border_title = Content(one_line(title or "Runs"))
+        self.border_subtitle = Content(dotted((place + "…" * selection.searching, order)))
+        self.redraw()
 
     def follow_cursor(self) -> None:
         self._follows = True
+
+    def forget(self) -> None:
+        self._rows = {}
         self.redraw()
 
-    def forget(self, key: int | None = None) -> None:
-        """Read a row again, or all of them."""
-        self._known = {} if key is None else {k: v for k, v in self._known.items() if k != key}
-        self.redraw()
+    def step(self, by: int) -> None:
+        if self.selection:
+            self._go(self.selection.cursor + by)
+
+    def slide(self, rows: int) -> None:
+        self.step(rows)
+
+    def to_end(self, by: int) -> None:
+        self.step(by * len(self.selection.keys) if self.selection else 0)
 
     def draw(self, width: int, height: int) -> list[Text]:
         if not (selection := self.selection):
             return []
         if self._follows:
-            lowest = selection.cursor + min(_MARGIN, height // 2) + 1 - height
-            self._top = max(lowest, min(self._top, selection.cursor - min(_MARGIN, height // 2)))
+            margin = min(_MARGIN, height // 2)
+            lowest = selection.cursor + margin + 1 - height
+            self._top = max(lowest, min(self._top, selection.cursor - margin))
         self._top = max(0, min(self._top, len(selection.keys) - height))
         keys = selection.keys[self._top : self._top + height]
-        unread = self.lens.workspace.at(key for key in keys if key not in self._known)
-        known = self._known | {run.key: self._cells(run) for run in unread}
-        self._known = {key: known[key] for key in keys if key in known}
-        longest = max((cell_len(cells[0]) for cells in self._known.values()), default=0)
-        name_width = min(longest, width - 6 - _ROOM_FOR_FLAGS)
-        rows = []
-        for position, key in enumerate(keys, self._top):
-            name, outcome, flags, label = self._known.get(
-                key, ("(gone)", Text(" "), Text(), Text())
-            )
-            here = position == selection.cursor and self.has_cursor
-            title = fitted(Text(_shortened(name, name_width), "strong" if here else ""), name_width)
-            left = Text.assemble(("▸" if here else " ", "accent"), outcome, " ", title, " ", flags)
-            rows.append(apart(left, label, width))
-            rows[-1].stylize_before("selected" if here else "")
-        return rows
+        unread = self.lens.workspace.at([key for key in keys if key not in self._rows])
+        known = self._rows | {run.key: self._row(run) for run in unread}
+        self._rows = {key: known[key] for key in keys if key in known}
+        widths = self._widths(width)
+        cursor = selection.cursor if self._has_cursor else None
+        return [
+            _line(known[key], widths, width, here=position == cursor) if key in known else Text()
+            for position, key in enumerate(keys, self._top)
+        ]
 
-    def _cells(self, run: Summary) -> tuple[str, Text, Text, Text]:
+    def _widths(self, width: int) -> tuple[int, int]:
+        """Of the names, and of the experiments where those in view differ and there is room."""
+        rows, room = self._rows.values(), width - _MARKS - _ROOM_FOR_FLAGS
+        names = min(room, max((cell_len(row.name) for row in rows), default=0))
+        experiments = {row.experiment for row in rows}
+        longest = min(
+            _LONGEST_EXPERIMENT, room - names - 1, max(map(cell_len, experiments or [""]))
+        )
+        return names, longest if len(experiments) > 1 and longest >= 3 else 0
+
+    def _row(self, run: Summary) -> _Row:
         flags = [Text("crashed", "bad")] * (run.error is not None)
         flags += [Text(one_line(kind), flag_tone(kind)) for kind in flag_names(run)]
         symbol, tone = VERDICTS[run.outcome]
         outcome = Text(symbol, "warn" if run.suspect else tone)
         label = label_mark(run, self.lens.workspace.criterion)
-        return one_line(run.id), outcome, Text(" ").join(flags), label
+        return _Row(short_name(run), one_line(run.experiment), outcome, flags, label)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if offset := event.get_content_offset(self):
-            self.post_message(self.Chosen(self._top + offset.y))
+        offset = event.get_content_offset(self)
+        if (
+            offset is not None
+            and self.selection
+            and self._top + offset.y < len(self.selection.keys)
+        ):
+            self._go(self._top + offset.y)
 
     def on_mouse_scroll_down(self) -> None:
-        self._slide(_WHEEL)
+        self._scroll(_WHEEL)
 
     def on_mouse_scroll_up(self) -> None:
-        self._slide(-_WHEEL)
+        self._scroll(-_WHEEL)
 
-    def _slide(self, rows: int) -> None:
+    def _scroll(self, rows: int) -> None:
         self._top, self._follows = self._top + rows, False
         self.redraw()
 
 
+def _line(row: _Row, widths: tuple[int, int], width: int, *, here: bool) -> Text:
+    name = fitted(Text(_shortened(row.name, widths[0]), "strong" if here else ""), widths[0])
+    line = Text.assemble(("▸" if here else " ", "accent"), row.outcome, " ", name)
+    if widths[1]:
+        line += Text(" ") + fitted(Text(_shortened(row.experiment, widths[1]), "muted"), widths[1])
+    for number, flag in enumerate(row.flags):
+        if number and line.cell_len + flag.cell_len + 2 > width - row.label.cell_len:
+            line.append("+", "muted")
+            break
+        line += Text(" ") + flag
+    line = apart(line, row.label, width)
+    line.stylize_before("selected" if here else "")
+    return line
+
+
 def _shortened(name: str, width: int) -> str:
-    """Cut in the middle, since ids differ at their ends."""
+    """Cut towards the front, since names mostly differ at their ends."""
     if len(name) <= width:
         return name
-    head = width // 2
+    head = width // 3
     return f"{name[:head]}…{name[len(name) - (width - head - 1) :]}"
