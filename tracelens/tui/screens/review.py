@@ -201,7 +201,7 @@ class Review(Labeller):
     def show_labels(self) -> None:
         super().show_labels()
         selection, run = self.selection, self.summary
-        self.runs.update(has_cursor=not (self._finished or self._gone), changed=run and run.key)
+        self.runs.update(has_cursor=not (self._finished or self._gone), changed=run.key if run else None)
         self.frame.border_title = Content(run_title(run)) if run else None
         self.frame.border_subtitle = self._facts(run) if run else None
         if not run and (self._finished or not selection.keys):

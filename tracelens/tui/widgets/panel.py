@@ -41,14 +41,14 @@ class VerdictPanel(Canvas):
 
     def redraw(self) -> None:
         width = self.size.width or self.app.size.width
-        self._lines = [fitted(Text(" ") + line, width) for line in self._compose(width - 2)]
+        self._lines = [fitted(Text(" ") + line, width) for line in self._content(width - 2)]
         self.styles.height = len(self._lines)
         super().redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
         return list(self._lines)
 
-    def _compose(self, width: int) -> list[Text]:
+    def _content(self, width: int) -> list[Text]:
         if not (subject := self._subject):
             return []
         roomy = subject.disputed or self.app.size.height >= _TALL_SCREEN
