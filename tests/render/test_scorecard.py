@@ -114,3 +114,9 @@ def test_variants_have_their_direction_in_words(tmp_path):
     text = drawn(comparison_document(compare_experiments(opened(tmp_path, runs), "full")))
     assert re.search(r"no skill -67 .* Worse ✗ Revert", text)
     assert re.search(r"memory \+4.2 .* Unclear, higher ✓ Keep", text)
+
+
+def test_tries_are_compared_at_the_usual_number_of_trials(tmp_path):
+    runs = [run for e in "ab" for run in trials(e, [1, 2]) + trials(e, {"long": 5}, of=9)]
+    text = drawn(comparison_document(compare_experiments(opened(tmp_path, runs))))
+    assert re.findall(r"pass\^\d", text) == ["pass^3"]

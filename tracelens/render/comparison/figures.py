@@ -1,9 +1,12 @@
 """Figures before and after, and the guardrails on them."""
 
+from statistics import median_low
+
 from tracelens.render.document import Cell, Document, Heading, Span, Tone
 from tracelens.render.scorecard.cells import NOTHING, figure_cell, note, short, spelt, table
 from tracelens.reports.comparison import Comparison, FigureChange
 from tracelens.reports.comparison.records import GuardrailResult
+from tracelens.reports.scorecard import Group
 from tracelens.reports.scorecard.measures import PASS_RATE, Topic
 
 _SECTIONS: dict[str, tuple[Topic, ...]] = {
@@ -37,7 +40,8 @@ def figures(comparison: Comparison) -> Document:
             _reading(figure),
         ]
 
-    worthwhile = [figure for figure in comparison.figures if _worth_a_row(figure, comparison)]
+    k = min(_usual_trials(comparison.base), _usual_trials(comparison.new))
+    worthwhile = [figure for figure in comparison.figures if _worth_a_row(figure, k)]
     document: Document = []
     for title, topics in _SECTIONS.items():
         shown = [figure for figure in worthwhile if figure.measure.topic in topics]
@@ -81,10 +85,13 @@ def _exact(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
-def _worth_a_row(figure: FigureChange, comparison: Comparison) -> bool:
-    """Of the tries only the most that both sides have, and no fault that neither has."""
+def _usual_trials(group: Group) -> int:
+    return median_low(task.graded for task in group.grid)
+
+
+def _worth_a_row(figure: FigureChange, k: int) -> bool:
+    """Of the tries only k, and no fault that neither side has."""
     if figure.measure.topic == "trials":
-        k = min(len(comparison.base.tries), len(comparison.new.tries))
         return k > 1 and figure.measure.name.endswith(f".{k}")
     seen = any(side and side.value for side in (figure.base, figure.new))
     return seen or not (figure.measure.unit == "share" and figure.measure.wanted == "lower")
