@@ -1,0 +1,1 @@
+"""How fast tracelens is: `python -m benchmarks.speed --help`."""
