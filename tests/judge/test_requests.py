@@ -47,6 +47,7 @@ def test_a_busy_server_is_asked_again(judge, server, stored):
         (error(401, f"Incorrect key: {KEY}"), "Check OPENAI_API_KEY"),
         (error(404, "No such thing."), "Check the model"),
         (error(400, "Invalid model ID."), "Invalid model ID"),
+        (Response({"detail": "Pinned to 'wren'; requested 'owl'."}, 400), "Pinned to 'wren'"),
         (error(402, "No credit."), "No credit"),
         (Response("<html>Welcome</html>", headers={"content-type": "text/html"}), "a web page"),
     ],

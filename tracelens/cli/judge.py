@@ -21,7 +21,7 @@ from tracelens.config.judge import JudgeSettings
 from tracelens.errors import TracelensError
 from tracelens.judge import Job, Progress, plan
 from tracelens.render.figures import amount, size
-from tracelens.text.clean import plural
+from tracelens.text.clean import one_line, plural
 
 _SETTINGS = [field.name for field in fields(JudgeSettings)]
 _SELECTION = ("filter", "split", "labelled", "limit")
@@ -122,12 +122,12 @@ def _with_bar(job: Job) -> Iterator[Progress]:
         disable=not console.is_terminal,
     )
     with bar:
-        task = bar.add_task("")
+        task = bar.add_task("", total=None)
         for now in job.run(Event()):
             tokens = f"{amount(now.tokens)} tokens"
             bar.update(task, total=now.total, completed=now.done, description=tokens)
             if now.problem and now.done - now.judged <= _MOST_WARNINGS:
-                warn(now.problem)
+                console.out(f"warning: {one_line(now.problem, 600)}", highlight=False)
             yield now
 
 

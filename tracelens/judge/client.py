@@ -23,7 +23,6 @@ _REFUSALS = {
 }
 _TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|maximum.+length", re.I)
 _FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt|moderation", re.I)
-_NO_SUCH_MODEL = re.compile(r"\bmodel", re.I)
 _CONNECT_SECONDS = 5
 
 
@@ -92,26 +91,28 @@ class Client:
         """Our own defaults may give way, but not a temperature that the user chose."""
         if error.status_code not in (400, 422):
             return set()
-        named = {name for name, pattern in _REFUSALS.items() if pattern.search(error.message)}
+        named = {name for name, pattern in _REFUSALS.items() if pattern.search(str(error.body))}
         return named if self._settings.temperature is None else named - {"temperature"}
 
     def _meaning(self, error: openai.APIStatusError) -> Exception:
-        status, body = error.status_code, error.body
+        # The SDK's own message is bare unless the body has OpenAI's shape.
+        status, body, whole = error.status_code, error.body, str(error.body)
         if isinstance(body, dict):
             body = body.get("message") or body.get("detail") or body
         said = f"{self._endpoint.address} answered {status}: {self._safe(as_text(body or ''))}"
         said = said.rstrip(".: ") + "."
-        if status in (400, 403, 422) and _FILTERED.search(error.message):
+        if status in (400, 403, 422) and _FILTERED.search(whole):
             return Unanswered(said, by_run=True)
         if status in (401, 403):
             return TracelensError(f"{said} {self._endpoint.key_advice}")
-        if status == 413 or (status != 429 and _TOO_LONG.search(error.message)):
+        if status == 413 or (status != 429 and _TOO_LONG.search(whole)):
             return Unanswered(f"{said} Try a lower max_characters.", by_run=True)
         if status == 402 or error.code == "insufficient_quota":
             return TracelensError(said)
         if status < 400 or status in (404, 405, 501):
             return TracelensError(f"{said} Check the model, and the address: most end in /v1.")
-        if status in (400, 422) and _NO_SUCH_MODEL.search(error.message):
+        about_model = rf"\b(model|{re.escape(self._settings.model or '')})\b"
+        if status in (400, 422) and re.search(about_model, whole, re.I):
             return TracelensError(said)
         return Unanswered(said)
 

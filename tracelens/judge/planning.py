@@ -62,7 +62,7 @@ def plan(
         name=settings.name or None,
     )
     runs = _selected(workspace, filter, split, criterion.name if labelled else None)
-    named = _named(version, workspace.store.verdicts.versions(criterion.name))
+    named = workspace.store.verdicts.named(version)
     return Job(workspace, settings, endpoint, prompt, named, runs[:limit])
 
 
@@ -72,12 +72,6 @@ def _require_sdk() -> None:
             "the judge needs the extra `judge`: in a clone of tracelens, run "
             "`uv tool install --force '.[judge]'` or `pip install '.[judge]'`"
         )
-
-
-def _named(version: JudgeVersion, known: list[JudgeVersion]) -> JudgeVersion:
-    if any(other.grader == version.name and other.id != version.id for other in known):
-        raise TracelensError(f"{version.name} is the name of another version; choose a new name")
-    return version if version.name else next((v for v in known if v.id == version.id), version)
 
 
 def _selected(

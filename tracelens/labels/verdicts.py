@@ -83,17 +83,22 @@ class Verdicts(Log):
         with self._guard:
             return [v for v in self._versions.values() if criterion in (None, v.criterion)]
 
+    def named(self, version: JudgeVersion) -> JudgeVersion:
+        """A version under the name it asks for, else the one it has. Refuses another's name."""
+        known = self.versions(version.criterion)
+        if any(other.grader == version.name and other.id != version.id for other in known):
+            raise TracelensError(
+                f"{version.name} is the name of a judge with another model, settings, prompt "
+                "or examples; choose a new name"
+            )
+        return version if version.name else next((v for v in known if v.id == version.id), version)
+
     def register(self, version: JudgeVersion, reviewer: str) -> JudgeVersion:
         """Store a version, or a new name for a known one. Gives it as it is stored."""
         with self.writing():
-            others = (v for v in self.versions(version.criterion) if v.id != version.id)
-            if any(other.grader == version.name for other in others):
-                raise TracelensError(
-                    f"{version.name} is the name of a judge with another model, settings, prompt "
-                    "or examples; choose a new name"
-                )
+            version = self.named(version)
             known = self._versions.get(version.id)
-            if not known or version.name not in (None, known.name):
+            if not known or version.name != known.name:
                 event = stamped(type="version", version=version.id, **asdict(version))
                 del event["first_used"]
                 self._append(reviewer, [event])
@@ -157,7 +162,8 @@ def _named(registered: Iterable[list[JudgeVersion]]) -> dict[str, JudgeVersion]:
 def _judgement(event: Event) -> Judgement:
     given = {key: event[key] for key in _JUDGEMENT_FIELDS if event.get(key) is not None}
     given |= {key: str(given[key]) for key in ("digest", "version", "reason", "at") if key in given}
-    return Judgement(**given | {"verdict": parse_verdict(event["verdict"])})
+    given["verdict"] = parse_verdict(event["verdict"])
+    return Judgement(**given)
 
 
 def _standing(judgement: Judgement) -> tuple[bool, str]:
