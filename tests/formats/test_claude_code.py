@@ -166,3 +166,12 @@ def test_a_headless_stream_takes_its_totals_from_the_result():
     assert outline(run) == [("t1", 0, "main"), ("t2", 1, "Explore")]
     assert (run.id, run.tokens, run.cost, run.seconds) == ("session-2", 270, 0.02, 7.5)
     assert (run.error, run.outcome) == ("error_max_turns", None)
+
+
+def test_a_second_prompt_with_the_same_parent_is_a_rewind(tmp_path):
+    lines = [
+        reply(use("a", "Read") + use("b", "Read"), uuid="1"),
+        *(user(result(id, "x"), parentUuid="1") for id in "ab"),
+        *(user(text, parentUuid="2") for text in ("Delete it.", "Keep it.")),
+    ]
+    assert [role for role, _ in said(run_of(lines, tmp_path))] == ["user", "event", "user"]

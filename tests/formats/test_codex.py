@@ -131,7 +131,7 @@ def test_a_prompt_that_is_only_an_event_and_a_closing_error(tmp_path):
 
 
 def test_the_first_versions_wrote_bare_items(tmp_path):
-    opening = {"id": "t", "timestamp": "2025-06-01T10:00:00Z", "instructions": None}
+    opening = {"id": "t", "timestamp": "2025-06-01T10:00:00Z", "instructions": None, "cwd": "/a"}
     items = [line["payload"] for line in exchange("a", "find", "x")]
     for written in (
         [opening, {"record_type": "state"}, *items],

@@ -89,7 +89,7 @@ def test_an_embedded_sub_agent_nests_and_is_counted(tmp_path):
     )
     run = only_run(written(tmp_path / "a.json", parent))
     calls = [(call.agent, call.depth, call.result) for call in run.calls]
-    assert (calls, run.tokens) == ([("lead", 0, "done"), ("lead-2", 1, "found")], 15)
+    assert (calls, run.tokens) == ([("lead", 0, "done"), ("lead 2", 1, "found")], 15)
 
 
 @pytest.mark.parametrize("reference", ["../outside.json", "a.json"])

@@ -135,3 +135,12 @@ def test_an_eval_saved_without_results_says_so(tmp_path):
     )
     assert list(read(source)) == []
     assert list(source.notes) == ["a promptfoo eval that was saved without its results"]
+
+
+def test_geminis_parts_its_reasoning_tokens_and_the_tools_that_were_asserted(runs_of):
+    parts = [{"text": "Looking."}, {"functionCall": {"name": "tides", "args": {}}}]
+    response = {"output": parts, "tokenUsage": {"prompt": 40, "completion": 5, "total": 70}}
+    case = {"assert": [{"type": "tool-call-f1", "value": "tides, ports"}]}
+    [run] = runs_of(OLD_ROW | {"response": response, "testCase": case})
+    assert ([call.tool for call in run.calls], run.tokens) == (["tides"], 70)
+    assert run.expected_tools == ["tides", "ports"]

@@ -89,3 +89,14 @@ def test_a_shell_call_has_its_commands_and_exit_code(tmp_path):
 def test_a_failed_response_is_a_crash(tmp_path):
     failed = {"object": "response", "output": [], "error": {"message": "Overloaded"}}
     assert run_of(failed, tmp_path).error == "Overloaded"
+
+
+def test_a_stream_is_one_run(tmp_path):
+    reply = {"role": "assistant", "content": [{"type": "output_text", "text": "Six."}]}
+    events = [
+        {"type": "response.created", "response": {"object": "response", "output": []}},
+        {"type": "response.output_text.delta", "delta": "Six."},
+        {"type": "response.completed", "response": {"object": "response", "output": [reply]}},
+    ]
+    stream = [event | {"sequence_number": number} for number, event in enumerate(events)]
+    assert run_of(stream, tmp_path).answer.text == "Six."

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from tracelens.formats import values
 from tracelens.formats.base import Unreadable
 from tracelens.formats.source import Source
-from tracelens.formats.tables import Row, cell, criterion_in, rows, verdict_in
+from tracelens.formats.tables import Row, cell, columns, criterion_in, rows, verdict_in
 from tracelens.model import Label, parse_verdict
+from tracelens.text.jsonio import embedded
 
 MODE_SEPARATOR = ";"
 
@@ -18,7 +19,11 @@ def read_labels(source: Source, reviewer: str) -> Iterator[tuple[int | None, Lab
     if source.layout and Spans().matches(source):
         yield from ((None, label) for label in annotations(source))
         return
+    events = rows(Source(source.path)) if "replaces" in columns(source) else ()
+    replaced = {cell(row, "replaces") for _, row in events} - {None}
     for line, row in rows(source):
+        if cell(row, "id") in replaced:  # A file from a store holds its whole history.
+            continue
         try:
             label = _label(row, reviewer)
         except Unreadable as error:
@@ -31,7 +36,9 @@ def read_labels(source: Source, reviewer: str) -> Iterator[tuple[int | None, Lab
 def _label(row: Row, reviewer: str) -> Label:
     if not cell(row, "run_id", "id", "digest"):
         raise Unreadable("the row has no run_id or digest")
-    modes = row.get("modes") or []
+    if row.keys().isdisjoint(("verdict", "passed", "note", "notes", "modes")):
+        raise Unreadable("the row has no verdict")
+    modes = embedded(row.get("modes")) or []
     modes = modes if isinstance(modes, list) else str(modes).split(MODE_SEPARATOR)
     step = values.number(row.get("step"))
     return Label(
@@ -43,7 +50,7 @@ def _label(row: Row, reviewer: str) -> Label:
         criterion=criterion_in(row),
         verdict=verdict_in(row),
         note=values.text(values.first_of(row, "note", "notes")) or "",
-        step=None if step is None else int(step),
+        step=None if step is None or step < 0 else int(step),
         modes=tuple(dict.fromkeys(name for mode in modes if (name := str(mode).strip()))),
         blind=parse_verdict(row.get("blind")) == "pass",
         settles=parse_verdict(row.get("settles")) == "pass",

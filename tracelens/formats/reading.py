@@ -15,7 +15,7 @@ from tracelens.formats.registry import formats
 from tracelens.formats.source import Source
 from tracelens.model import HARNESS, OUTCOME, Grade, GradeRow, Run
 from tracelens.model.grade import verdict_of_score
-from tracelens.text.jsonio import TOO_DEEP
+from tracelens.text.jsonio import TOO_DEEP, embedded
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj"}
 _LONGEST_FIRST_LINE = 2**23
@@ -144,7 +144,8 @@ def _read_record(
 
 
 def _enveloped(value: Any) -> Any:
-    """A record that is a bare list of messages, as a run record."""
+    """A record that is a bare list of messages, or was encoded twice, as an object."""
+    value = embedded(value)
     return {"messages": value} if isinstance(value, list) and any(map(is_message, value)) else value
 
 

@@ -42,7 +42,7 @@ def layout_of(file: BinaryIO) -> Layout | None:
         return "lines" if rest and first.endswith(b"]") and rest[0][:1] in b"[{" else "array"
     if first.startswith(b"{"):
         return "lines" if not rest or rest[0][:1] == b"{" or first.endswith(b"}") else "documents"
-    return "lines" if b'{"' in rest else None
+    return "lines" if b'{"' in rest or first.startswith(b'"{') else None
 
 
 def lines(file: BinaryIO, warn: Warn, start: int = 0, stop: int | None = None) -> Iterator[Record]:

@@ -36,6 +36,8 @@ _BUILT_IN = [
     "sdks.adk:AdkSession",
     "sdks.adk_eval:AdkEvalResults",
     "chat:Chat",
+    "wrappers:Exchange",
+    "wrappers:Collection",
 ]
 
 

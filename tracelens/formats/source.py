@@ -103,7 +103,7 @@ class Source:
 
     def neighbour(self, reference: str | Path) -> "Source | None":
         """Another file, named relative to this one's folder, if it is inside the opened folder."""
-        path = self._inside(reference)
+        path = self._inside(reference) or self._inside(f"{reference}.gz")
         if path is None or not path.is_file():
             return None
         other = Source(path, self.opened, self.pass_at)

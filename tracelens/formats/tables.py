@@ -1,5 +1,6 @@
 """Grade files and label files: rows about runs, as CSV or JSON."""
 
+import re
 from collections.abc import Iterator, Set
 from typing import Any
 
@@ -7,7 +8,7 @@ from tracelens.formats import values
 from tracelens.formats.base import FileFormat, PassedOver, Unreadable
 from tracelens.formats.source import Source
 from tracelens.model import HARNESS, OUTCOME, Grade, GradeRow, Run, Verdict, parse_verdict
-from tracelens.text.tables import OVERFLOW, column_name, read_csv
+from tracelens.text.tables import column_name, read_csv
 
 Row = dict[str, Any]
 
@@ -15,16 +16,18 @@ _LARGEST_CSV = 256 * 2**20
 _ID_COLUMNS = {"run_id", "id", "digest"}
 _VERDICT_COLUMNS = {"verdict", "passed"}
 _GRADE_COLUMNS = {*_ID_COLUMNS, *_VERDICT_COLUMNS, "criterion", "judge", "grader", "reason"}
+# Those of a judge's verdict in a store, which `--store` may have put among the runs.
+_EVENT_COLUMNS = {"v", "at", "type", "version"}
 
 
 class GradeFile(FileFormat):
     name = "grades"
 
     def matches(self, source: Source) -> bool:
-        return bool(_columns(source))
+        return bool(columns(source))
 
     def scan(self, source: Source) -> Iterator[tuple[Any, Run] | GradeRow]:
-        if "reviewer" in _columns(source):
+        if "reviewer" in columns(source):
             raise PassedOver("a label file; add it with `tracelens labels import`")
         return grade_rows(source)
 
@@ -43,11 +46,9 @@ def rows(source: Source) -> Iterator[tuple[int, Row]]:
     table = read_csv(data, _is_header)
     if table is None:
         raise Unreadable("no header with a run_id column and a verdict (or passed) column")
-    for line, row in table:
-        if OVERFLOW in row:
-            source.warn(
-                f"more cells than the header; quote text that holds {row[OVERFLOW]!r}", line
-            )
+    for line, row in table.rows:
+        if isinstance(row, str):
+            source.warn(row, line)
         else:
             yield line, row
 
@@ -63,21 +64,24 @@ def grade_rows(source: Source) -> Iterator[GradeRow]:
             source.pass_over("row without a verdict")
             continue
         unnamed = source.path.stem if "verdict" in row or "criterion" in row else HARNESS
-        weight = values.number(row.get("weight"))
         grade = Grade(
             criterion_in(row),
             verdict,
             cell(row, "grader", "judge") or unnamed,
             cell(row, "reason") or "",
-            1.0 if weight is None or weight < 0 else weight,
+            _weight(row, source, line),
         )
         run_id = cell(row, "run_id", "id") or ""
-        yield GradeRow(run_id, grade, cell(row, "experiment"), line, cell(row, "digest"))
+        digest = cell(row, "digest")
+        if run_id or digest:
+            yield GradeRow(run_id, grade, cell(row, "experiment"), line, digest and digest.lower())
+        else:
+            source.warn("the row has no run_id or digest", line)
 
 
-def cell(row: Row, *columns: str) -> str | None:
+def cell(row: Row, *names: str) -> str | None:
     """The first of these columns that is filled in."""
-    cells = ((values.text(row.get(column)) or "").strip() for column in columns)
+    cells = ((values.text(row.get(name)) or "").strip() for name in names)
     return next(filter(None, cells), None)
 
 
@@ -93,21 +97,34 @@ def verdict_in(row: Row) -> Verdict | None:
     return parse_verdict(given)
 
 
-def _is_header(columns: Set[str]) -> bool:
-    return bool(columns & _ID_COLUMNS and columns & _VERDICT_COLUMNS)
-
-
-def _columns(source: Source) -> Set[str]:
+def columns(source: Source) -> Set[str]:
     """The columns of a grade or label file; none for any other file."""
     if not source.layout:
         with source.open() as file:
             start = file.read(2**14)
         table = read_csv(start[: start.rfind(b"\n") + 1] or start, _is_header)
-        return next(table, (0, {}))[1].keys() if table and b"\0" not in start else set()
+        return set(table.header) if table else set()
     if not source.head:
         return set()
     row = {column_name(key): value for key, value in source.head[0].items()}
+    if not _is_header(row.keys()):
+        return set()
+    names = {column_name(key) for record in source.head for key in record}
+    if {"reviewer", "verdict"} <= names:
+        return names
     # A run record can have `id` and `passed` too, but it also has a transcript.
     nested = any(isinstance(row[key], list | dict) for key in row.keys() - _GRADE_COLUMNS)
-    is_label = {"reviewer", "verdict"} <= row.keys()
-    return row.keys() if _is_header(row.keys()) and (is_label or not nested) else set()
+    return set() if nested or names >= _EVENT_COLUMNS else names
+
+
+def _is_header(names: Set[str]) -> bool:
+    return bool(names & _ID_COLUMNS and names & _VERDICT_COLUMNS)
+
+
+def _weight(row: Row, source: Source, line: int) -> float:
+    given = cell(row, "weight") or "1"
+    weight = values.number(re.sub(r",(?=\d\d?$)", ".", given))
+    if weight is None or weight < 0:
+        source.warn(f"the weight {given[:40]!r} is not a number from 0 up; 1 is used", line)
+        return 1.0
+    return weight

@@ -131,7 +131,8 @@ class Transcript:
             self.agent_tokens[agent] = self.agent_tokens.get(agent, 0) + tokens
 
     def finished(self) -> list[Step]:
-        self._share_tokens()
+        if self._spent:
+            self._share_tokens()
         placed = self._place_early_results()
         if not placed and not self._nested:
             return self.steps
@@ -155,6 +156,9 @@ class Transcript:
         return run
 
     def _asker(self, id: str | None, tool: str | None) -> Call | None:
+        if id and len(waiting := self._waiting.get(id, ())) == 1 and not waiting[0].answered:
+            return waiting[0]
+
         def named(call: Call) -> bool:
             return tool is None or call.tool.rpartition(".")[2] == tool.rpartition(".")[2]
 

@@ -49,6 +49,17 @@ def number(value: Any) -> float | None:
     return parsed if math.isfinite(parsed) else None
 
 
+def figures(value: Any) -> dict[str, float]:
+    """The entries of an object that are numbers."""
+    numbers = {name: number(item) for name, item in mapping(value).items()}
+    return {name: figure for name, figure in numbers.items() if figure is not None}
+
+
+def texts(**facts: Any) -> dict[str, str]:
+    """Those of the facts that were recorded, as text."""
+    return {name: found for name, value in facts.items() if (found := text(value))}
+
+
 def integer(value: Any) -> int | None:
     parsed = number(value)
     return None if parsed is None else int(parsed)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.formats.spans.traces import run_of, span, told, tool
+from tests.formats.spans.traces import chat, run_of, span, told, tool
 
 ARGUMENTS = {"item": "kettle"}
 FUNCTION = {"name": "find_stock", "arguments": json.dumps(ARGUMENTS)}
@@ -192,3 +192,22 @@ def test_retrieval_is_shown_but_is_no_call(tmp_path):
     assert told(run_of(tmp_path, span("r", 1, attributes))) == [
         "event: Retrieval: kettles\n\nFour in stock."
     ]
+
+
+def test_content_that_aws_moved_to_the_body_of_an_event_or_a_log_record(tmp_path):
+    def body(asked, replied):
+        sides = {"input": ("user", asked), "output": ("assistant", replied)}
+        return {key: {"messages": [{"role": r, "content": c}]} for key, (r, c) in sides.items()}
+
+    log = {"traceId": "t1", "spanId": "m", "timeUnixNano": 1, "attributes": {"event.name": "sdk"}}
+    log["body"] = body({"content": '[{"text": "Tide?"}]'}, {"message": '[{"text": "Looking."}]'})
+    events = [{"event_name": "sdk", "body": body('{"port": "Hull"}', "At six")}]
+    run = run_of(tmp_path, chat("m", 0), log, tool("c", 1, "tides", span_events=events))
+    assert told(run) == ["user: Tide?", "Looking.", "tides -> At six"]
+    assert run.calls[0].arguments == {"port": "Hull"}
+
+
+@pytest.mark.parametrize(("cached", "tokens"), [(900, 1000), (60, 100)])
+def test_cached_tokens_are_added_where_the_input_cannot_include_them(cached, tokens, tmp_path):
+    more = {"llm.token_count.prompt_details.cache_read": cached}
+    assert run_of(tmp_path, chat("m", 0, more=more)).tokens == tokens

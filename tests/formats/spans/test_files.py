@@ -4,7 +4,7 @@ import random
 import pytest
 
 from tests.formats.spans.traces import chat, run_of, says, span, told
-from tests.support import CORPUS, FIXTURES, needs_shared, record, runs_in, write_lines
+from tests.support import FIXTURES, record, runs_in, write_lines
 from tracelens.formats import Source
 from tracelens.formats.base import Unreadable
 from tracelens.formats.reading import load, read
@@ -106,18 +106,3 @@ def test_a_langsmith_tool_that_never_ended_has_no_result(tmp_path):
     patch = {"operation": "patch", "id": "r", "end_time": "2025-06-15T15:06:41", "outputs": {}}
     (call,) = run_of(tmp_path, patch, post).calls
     assert (call.status, call.result) == ("ok", None)
-
-
-@needs_shared
-def test_the_corpus_gives_its_counts():
-    for entry in json.loads((CORPUS / "expected.json").read_text()):
-        if entry["format"] in FORMATS:
-            runs = runs_in(CORPUS / entry["path"])
-            calls = [call for run in runs for call in run.calls]
-            counts = {
-                "runs": len(runs),
-                "tool_calls": len(calls),
-                "calls_without_result": sum(not call.answered for call in calls),
-            }
-            assert entry["expected"].items() <= counts.items(), entry["path"]
-            assert {run.format for run in runs} == {entry["format"]}

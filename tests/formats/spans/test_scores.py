@@ -9,6 +9,8 @@ from tracelens.formats.reading import read
 from tracelens.formats.spans import annotations
 from tracelens.formats.spans.scores import Score
 from tracelens.model import Label
+from tracelens.reports.calibration.building import calibrate
+from tracelens.workspace import Workspace
 
 MLFLOW = FIXTURES / "formats" / "mlflow" / "trace.json"
 LANGFUSE = FIXTURES / "formats" / "langfuse" / "download.json"
@@ -106,3 +108,12 @@ def test_a_file_of_scores_alone_names_its_runs_by_id(tmp_path):
         "fail",
         "Wrong shop.",
     )
+
+
+def test_a_person_is_not_scored_against_their_own_annotation(tmp_path):
+    verdict = {"name": "answer", "result": {"label": "correct"}}
+    given = [verdict | {"annotator_kind": kind} for kind in ("HUMAN", "LLM")]
+    path = write_lines(tmp_path / "spans.jsonl", [chat("m", 1, annotations=given)])
+    with Workspace([path]).index() as workspace:
+        report = calibrate(workspace, human=path)
+    assert [scored.grader.name for scored in report.graders] == ["llm"]

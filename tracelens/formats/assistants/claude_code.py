@@ -10,7 +10,7 @@ from tracelens.formats.assistants import claude_code_lines, sessions
 from tracelens.formats.assistants.claude_code_lines import Line, is_message
 from tracelens.formats.assistants.claude_code_threads import Thread, agent_calls, link, threads_of
 from tracelens.formats.base import FileFormat, PassedOver
-from tracelens.formats.dialects.agents import MAIN
+from tracelens.formats.dialects.agents import MAIN, numbered
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Call, Run, Usage
@@ -51,10 +51,10 @@ class ClaudeCode(FileFormat):
             digest_of(messages, id=id),
             id=id or "",
             error=error,
-            fingerprint=sessions.recorded(
+            fingerprint=values.texts(
                 harness=_latest(lines, "version") or _latest(lines, "claude_code_version")
             ),
-            metadata=sessions.recorded(
+            metadata=values.texts(
                 session=session,
                 title=_latest(lines, "customTitle") or _latest(lines, "aiTitle"),
                 cwd=_latest(lines, "cwd"),
@@ -80,16 +80,16 @@ def _threads_in_other_files(lines: list[Line], session: str | None, source: Sour
     agents = [agent for agent in agent_calls(lines) if _NAME.fullmatch(agent)]
     files = [source.neighbour(f"agent-{agent}.jsonl") for agent in agents]
     for folder in dict.fromkeys(filter(None, (session, source.path.name.partition(".")[0]))):
-        files += source.neighbours(f"{folder}/subagents", "**/agent-*.jsonl")
+        files += source.neighbours(f"{folder}/subagents", "**/agent-*.jsonl*")
     threads = []
     for file in filter(None, files):
         if sessions.joins_subagents(source):
             source.absorb(file)
-            about = {}
-            if description := source.neighbour(file.path.with_suffix(".meta.json")):
+            name, about = file.path.name.partition(".jsonl")[0], {}
+            if description := file.neighbour(f"{name}.meta.json"):
                 source.absorb(description)
                 about = next(description.objects(), {})
-            agent_id = file.path.stem.removeprefix("agent-")
+            agent_id = name.removeprefix("agent-")
             call_id = values.text(about.get("toolUseId"))
             threads.append(Thread(list(file.objects()), agent_id, call_id, about))
     return threads
@@ -116,7 +116,7 @@ def _read_threads(
     def nest(thread: Thread, call: Call | None, parent: Transcript) -> None:
         if thread in waiting:
             waiting.remove(thread)
-            child = Transcript(sessions.numbered(thread.name(call), names))
+            child = Transcript(numbered(thread.name(call), names))
             read(thread, child)
             if child.steps:
                 parent.nest(call, child)

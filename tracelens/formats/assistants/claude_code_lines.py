@@ -14,6 +14,8 @@ from tracelens.text.jsonio import canonical
 
 Line = dict[str, Any]
 
+REWOUND = "Rewound: the next prompt replaces an earlier one and what followed it"
+
 _INJECTED = re.compile(
     r"\s*<(system-reminder|ide_\w+|local-command-\w+|bash-\w+|[\w-]+-(?:hook|notification)"
     r"|teammate-message)\b[^<>]*>"
@@ -44,6 +46,7 @@ def read(lines: list[Line], into: Transcript, source: Source, seen: set[bytes]) 
     # A reply has a line for each block. Each repeats the usage, and the last has the full count.
     usages = {_reply_of(line): _usage(line) for line in lines if _is_reply(line)}
     asked_at: dict[str | None, Any] = {}
+    prompted_after: set[str] = set()
     error = None
     for line in lines:
         blocks = [block for block in blocks_of(line) if _is_new(block, line, seen)]
@@ -63,6 +66,8 @@ def read(lines: list[Line], into: Transcript, source: Source, seen: set[bytes]) 
             into.say("event", text := content_text(blocks))
             error = text if line.get("isApiErrorMessage") or line.get("error") else error
         else:
+            if _rewinds(line, blocks, prompted_after):
+                into.say("event", REWOUND)
             _read_user(line, blocks, into, asked_at)
     return error
 
@@ -102,6 +107,16 @@ def _is_new(block: dict[str, Any], line: Line, seen: set[bytes]) -> bool:
     new = key not in seen
     seen.add(key)
     return new
+
+
+def _rewinds(line: Line, blocks: list[dict[str, Any]], prompted_after: set[str]) -> bool:
+    """A second prompt with the same parent takes the place of the first, and of all since."""
+    parent = values.text(line.get("parentUuid"))
+    if not parent or line.get("isMeta") or any("tool_use_id" in block for block in blocks):
+        return False
+    again = parent in prompted_after
+    prompted_after.add(parent)
+    return again
 
 
 def _read_user(

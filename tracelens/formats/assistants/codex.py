@@ -10,7 +10,7 @@ from tracelens.formats.assistants import codex_lines, sessions
 from tracelens.formats.assistants.codex_lines import Line
 from tracelens.formats.base import FileFormat, PassedOver
 from tracelens.formats.dialects import openai_responses
-from tracelens.formats.dialects.agents import MAIN
+from tracelens.formats.dialects.agents import MAIN, numbered
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Run
@@ -18,7 +18,7 @@ from tracelens.model.run import digest_of
 from tracelens.text.jsonio import canonical, embedded
 
 _KINDS = ("session_meta", "response_item", "event_msg", "turn_context")
-_BARE_HEADER = {"id", "timestamp", "instructions", "git"}
+_BARE_HEADER = {"id", "timestamp", "instructions", "git", "cwd", "model", "cli_version"}
 _THREAD_ID = re.compile(r"[\w-]+")
 
 
@@ -49,8 +49,8 @@ class Codex(FileFormat):
             digest_of(items or said, id=id),
             id=id or "",
             error=error,
-            fingerprint=sessions.recorded(harness=header.get("cli_version"), effort=effort),
-            metadata=sessions.recorded(
+            fingerprint=values.texts(harness=header.get("cli_version"), effort=effort),
+            metadata=values.texts(
                 cwd=header.get("cwd"),
                 branch=values.dig(header, "git", "branch"),
                 parent=_spawn(header).get("parent_thread_id"),
@@ -81,7 +81,7 @@ class _Family:
         for call_id, rollout in children:
             spawn = _spawn(_header(rollout))
             name = values.first_of(spawn, "agent_nickname", "agent_role", "agent_path")
-            child = Transcript(sessions.numbered(values.text(name) or "sub-agent", self.names))
+            child = Transcript(numbered(values.text(name) or "sub-agent", self.names))
             self.read(_own_lines(rollout, lines), child)
             into.nest(calls.get(call_id), child)
         return error

@@ -1,10 +1,7 @@
-"""What the assistants' logs have in common: injected text, sub-agents and a run's facts."""
+"""What the assistants' logs have in common: injected text and sub-agents."""
 
 import re
-from collections import Counter
-from typing import Any
 
-from tracelens.formats import values
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Call
@@ -31,15 +28,5 @@ def joins_subagents(source: Source) -> bool:
     return source.opened != source.path
 
 
-def numbered(name: str, taken: Counter[str]) -> str:
-    """Sub-agents of one kind as `Explore`, `Explore 2` and so on."""
-    taken[name] += 1
-    return name if taken[name] == 1 else f"{name} {taken[name]}"
-
-
 def calls_by_id(transcript: Transcript) -> dict[str | None, Call]:
     return {step.id: step for step in transcript.steps if isinstance(step, Call) and step.id}
-
-
-def recorded(**facts: Any) -> dict[str, str]:
-    return {name: text for name, value in facts.items() if (text := values.text(value))}

@@ -13,6 +13,7 @@ from tracelens.formats.dialects import (
     langchain,
     openai_chat,
     openai_responses,
+    parts,
     pydantic_ai,
 )
 from tracelens.formats.transcript import Transcript
@@ -26,7 +27,10 @@ class Dialect(Protocol):
     def read(self, messages: Sequence[dict[str, Any]], into: Transcript) -> None: ...
 
 
-DIALECTS: list[Dialect] = [openai_chat, anthropic, openai_responses, gemini, langchain, pydantic_ai]
+DIALECTS: list[Dialect] = [
+    *(openai_chat, anthropic, openai_responses),
+    *(gemini, langchain, pydantic_ai, parts),
+]
 
 
 def is_message(value: Any) -> bool:

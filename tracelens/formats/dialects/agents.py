@@ -1,9 +1,17 @@
 """Naming who acts, in runs with several agents."""
 
+from collections import Counter
+
 from tracelens.formats.transcript import Transcript
 
 MAIN = "main"
 """The first agent, where the source names only the others."""
+
+
+def numbered(name: str, taken: Counter[str]) -> str:
+    """Sub-agents of one kind as `Explore`, `Explore 2` and so on."""
+    taken[name] += 1
+    return name if taken[name] == 1 else f"{name} {taken[name]}"
 
 
 def hand_off(into: Transcript, agent: str | None, previous: str | None = None) -> str | None:

@@ -9,8 +9,10 @@ from tracelens.model import Run
 
 
 def text_of(source: Source, reference: str | Path) -> str | None:
-    file = source.neighbour(reference)
-    return file.path.read_text("utf-8", errors="replace") if file else None
+    if not (other := source.neighbour(reference)):
+        return None
+    with other.open() as file:
+        return file.read().decode(errors="replace").replace("\r\n", "\n")
 
 
 def object_of(source: Source, reference: str | Path) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from tracelens.formats import values
 from tracelens.formats.base import Unreadable
 from tracelens.formats.content import content_text
+from tracelens.formats.dialects.agents import numbered
 from tracelens.formats.harnesses import terminus
 from tracelens.formats.harnesses.shell_output import unwrapped
 from tracelens.formats.source import Source
@@ -118,9 +119,8 @@ class _Reader:
         return None
 
     def _name_of(self, trajectory: dict[str, Any]) -> str:
-        name = values.text(values.dig(trajectory, "agent", "name")) or "agent"
-        self._names[name] += 1
-        return name if self._names[name] == 1 else f"{name}-{self._names[name]}"
+        name = values.text(values.dig(trajectory, "agent", "name"))
+        return numbered(name or "agent", self._names)
 
 
 def _totals(trajectory: dict[str, Any]) -> Usage:

@@ -24,7 +24,7 @@ class Atif(RecordFormat):
         return atif.is_trajectory(record)
 
     def read(self, part: dict[str, Any], source: Source) -> Run:
-        if not source.path.match(_TRAJECTORY):
+        if not source.path.match(f"{_TRAJECTORY}*"):
             return atif.run_of([(part, source)])
         if _is_trial(object_of(source, f"../{_RESULT}")):
             raise PassedOver("the transcript of a Harbor trial, read with its result")
@@ -71,7 +71,7 @@ class HarborTrial(RecordFormat):
             run = atif.run_of(found)
         else:
             digest = digest_of(trial["trial_name"], id=trial.get("id"), task=trial["task_name"])
-            own_logs = [log for log in logs if not log.path.match(_TRAJECTORY)]
+            own_logs = [log for log in logs if not log.path.match(f"{_TRAJECTORY}*")]
             run = agent_logs.fullest_run(own_logs) or Transcript().run(digest, record=trial)
             run.format, run.grades = self.name, []
         _add_trial(trial, run)
@@ -135,9 +135,7 @@ def _usage_of(stage: dict[str, Any]) -> Usage:
 
 def _add_rewards(rewards: dict[str, Any], run: Run) -> None:
     """`reward`, or a lone entry, is the score. Nothing says which way the others point."""
-    figures = {
-        name: n for name, value in rewards.items() if (n := values.number(value)) is not None
-    }
+    figures = values.figures(rewards)
     main = next(iter(figures)) if len(figures) == 1 else "reward"
     run.reward = figures.pop(main) if 0 <= figures.get(main, -1) <= 1 else None
     run.metrics |= figures

@@ -30,5 +30,5 @@ def mark_of(*facts: Any) -> str:
 
 def fingerprint_of(settings: Any, places: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
     """The settings that are recorded, each under its name."""
-    found = {name: values.text(values.dig(settings, *keys)) for name, keys in places.items()}
-    return {name: value for name, value in found.items() if value and value != "{}"}
+    found = values.texts(**{name: values.dig(settings, *keys) for name, keys in places.items()})
+    return {name: value for name, value in found.items() if value != "{}"}

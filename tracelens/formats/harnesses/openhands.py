@@ -66,7 +66,7 @@ class OpenHandsOutput(RecordFormat):
         run.grades, run.reward = grades, None if grades else score
         run.error = values.text(part.get("error")) or run.error
         run.fingerprint = fingerprint_of(settings, _SETTINGS)
-        if source.path.name == "output.jsonl" and not source.absorbed:
+        if source.path.name.startswith("output.jsonl") and not source.absorbed:
             for pattern in ("output.critic_attempt_*", "output.with_completions.*"):
                 for copy in source.neighbours(".", pattern):
                     source.absorb(copy)
@@ -86,7 +86,7 @@ class OpenHandsEvents(FileFormat):
             events = list(source.objects())
         elif _number_of(source) == 0 and not source.neighbour(f"../{_STATE}"):
             events = _events_in(source, ".")
-            for copy in source.neighbours("../event_cache", "*.json"):
+            for copy in source.neighbours("../event_cache", "*.json*"):
                 source.absorb(copy)
         else:
             raise PassedOver("one event of an OpenHands conversation")
@@ -101,7 +101,9 @@ class OpenHandsConversation(FileFormat):
     name = _NAME
 
     def matches(self, source: Source) -> bool:
-        return source.path.name == _STATE and any("agent" in state for state in source.head)
+        return source.path.name.startswith(_STATE) and any(
+            "agent" in state for state in source.head
+        )
 
     def scan(self, source: Source) -> Iterator[tuple[Any, Run]]:
         state, events = source.head[0], _events_in(source, "events")
@@ -196,7 +198,7 @@ def _metrics_of(state: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _conversation(state: Source, events: list[dict[str, Any]], agent: str | None) -> Transcript:
     """A sub-agent's folder does not name its call, but opens with the request that it was sent."""
-    children = [child for child in state.neighbours("subagents", f"*/{_STATE}") if child.head]
+    children = [child for child in state.neighbours("subagents", f"*/{_STATE}*") if child.head]
     transcript = Transcript(agent or (MAIN if children else None))
     openhands_sdk.read(events, _metrics_of(state.head[0]), transcript, state)
     requests = list(_requests(transcript))

@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 from tracelens.formats import values
 from tracelens.formats.base import PassedOver, RecordFormat, Unreadable
 from tracelens.formats.harnesses.naming import experiment_of, fingerprint_of, mark_of
-from tracelens.formats.harnesses.promptfoo_rows import grades_of, is_replay, transcript_of, usage_of
+from tracelens.formats.harnesses.promptfoo_rows import (
+    expected_tools,
+    grades_of,
+    is_replay,
+    transcript_of,
+    usage_of,
+)
 from tracelens.formats.source import Source
 from tracelens.model import Run
 from tracelens.model.run import digest_of
@@ -89,12 +95,14 @@ class Promptfoo(RecordFormat):
             usage=usage_of(row),
             reward=score if score is not None and 0 <= score <= 1 else None,
             grades=list(grades_of(row)),
+            expected_tools=expected_tools(row),
             error=_crash(row),
-            metrics=dict(_metrics(row)),
+            metrics=values.figures(get("namedScores")),
             metadata={**_vars(row), **about, "prompt": _prompt(row)},
             record=row,
         )
-        run.tools_on_offer = bool(run.calls or values.dig(row, "provider", "config", "tools"))
+        offered = values.dig(row, "provider", "config", "tools")
+        run.tools_on_offer = bool(run.calls or run.expected_tools or offered)
         return run
 
 
@@ -178,9 +186,3 @@ def _crash(row: dict[str, Any]) -> str | None:
     if row.get("failureReason") == _CRASHED or unanswered:
         return values.text(row.get("error") or response.get("error"))
     return None
-
-
-def _metrics(row: dict[str, Any]) -> Iterator[tuple[str, float]]:
-    for name, value in values.mapping(row.get("namedScores")).items():
-        if (figure := values.number(value)) is not None:
-            yield name, figure

@@ -6,7 +6,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import content_text
-from tracelens.formats.dialects import anthropic, is_message, openai_chat, read_messages
+from tracelens.formats.dialects import anthropic, gemini, is_message, openai_chat, read_messages
 from tracelens.formats.transcript import Transcript
 from tracelens.model import HARNESS, OUTCOME, Grade, Usage, Verdict, parse_verdict
 from tracelens.text.jsonio import as_text, embedded
@@ -51,7 +51,17 @@ def usage_of(row: dict[str, Any]) -> Usage:
         for key in ("prompt", "completion", "total", "cached")
     )
     cost = values.number(row.get("cost") or values.dig(row, "response", "cost"))
+    if taken and total:  # Some providers leave reasoning out of the completion's count.
+        given = max(given or 0, total - taken - (cached or 0)) or None
     return Usage(taken, given, cost or None, total or cached)
+
+
+def expected_tools(row: dict[str, Any]) -> list[str]:
+    assertions = values.objects(values.dig(row, "testCase", "assert"))
+    named = [one.get("value") for one in assertions if one.get("type") == "tool-call-f1"]
+    lists = (value.split(",") if isinstance(value, str) else value for value in named)
+    names = (name for listed in lists if isinstance(listed, list) for name in listed)
+    return list(dict.fromkeys(name.strip() for name in names if isinstance(name, str)))
 
 
 def grades_of(row: dict[str, Any]) -> Iterator[Grade]:
@@ -91,9 +101,10 @@ def _read_output(output: Any, into: Transcript) -> None:
     into.turn()
     if any(item.get("type") == "tool_use" for item in items):
         anthropic.read_content(items, "assistant", into)
+    elif any("functionCall" in item for item in items):
+        gemini.read_content({"role": "model", "parts": items}, into)
     elif items and all(map(_is_request, items)):
-        requests = [item.get("functionCall", item) for item in items]
-        openai_chat.read_calls({"tool_calls": requests}, into)
+        openai_chat.read_calls({"tool_calls": items}, into)
     elif isinstance(value, dict) and value.get("tool_calls"):
         openai_chat.read([value | {"role": "assistant"}], into)
     else:
@@ -102,9 +113,7 @@ def _read_output(output: Any, into: Transcript) -> None:
 
 def _is_request(item: dict[str, Any]) -> bool:
     return (
-        "arguments" in values.mapping(item.get("function"))
-        or item.get("type") == "function_call"
-        or "functionCall" in item
+        "arguments" in values.mapping(item.get("function")) or item.get("type") == "function_call"
     )
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tracelens.formats import values
-from tracelens.formats.base import RecordFormat
+from tracelens.formats.base import PassedOver, RecordFormat
 from tracelens.formats.content import content_text
 from tracelens.formats.dialects import is_message, openai_responses
 from tracelens.formats.run_record import run_of
@@ -17,6 +17,7 @@ _OUTPUTS = (
     *("output", "items", "data", "new_items"),
     *("session_items", "generated_items", "generatedItems"),
 )
+_STREAM_ENDS = ("response.completed", "response.incomplete", "response.failed")
 _COPIES = ("output_text", "model_responses", "modelResponses", "last_model_response")
 
 
@@ -28,7 +29,7 @@ class Responses(RecordFormat):
             return "response" in record  # Without one it is a task, not a run.
         if "messages" in record:
             return False
-        if record.get("object") == "response":
+        if record.get("object") == "response" or _is_streamed(record):
             return True
         fields = _merged(record)
         asked = values.first_of(fields, *_INPUTS)
@@ -40,6 +41,8 @@ class Responses(RecordFormat):
         return any(map(openai_responses.claims, values.objects(asked) + _produced(fields)))
 
     def read(self, part: dict[str, Any], source: Source) -> Run:
+        if _is_streamed(part) and part["type"] not in _STREAM_ENDS:
+            raise PassedOver("streamed piece of a reply")
         fields = _merged(part)
         if _GYM_REQUEST in part:
             fields |= _rollout_names(part)
@@ -61,6 +64,10 @@ class Responses(RecordFormat):
         if run.seconds is None:
             run.seconds = values.elapsed(fields.get("created_at"), fields.get("completed_at"))
         return run
+
+
+def _is_streamed(record: dict[str, Any]) -> bool:
+    return "sequence_number" in record and str(record.get("type")).startswith("response.")
 
 
 def _merged(record: dict[str, Any]) -> dict[str, Any]:

@@ -4,19 +4,12 @@ from typing import Any, NamedTuple
 
 from tracelens.formats import values
 from tracelens.formats.content import is_part
-from tracelens.formats.dialects import gemini, openai_responses, read_messages
+from tracelens.formats.dialects import gemini, openai_responses, parts, read_messages
 from tracelens.formats.dialects.declared import declared
-from tracelens.formats.spans import parts, payloads
+from tracelens.formats.spans import payloads
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Call, Role, Step
 from tracelens.text.jsonio import embedded
-
-_ROLES: dict[str, Role] = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("assistant", "ai", "model", "tool-call"), "assistant"),
-    **dict.fromkeys(("tool", "function"), "result"),
-    **dict.fromkeys(("user", "human"), "user"),
-}
 
 
 class Result(NamedTuple):
@@ -55,7 +48,7 @@ class Excerpt(Transcript):
 
     def _read_by_role(self, message: dict[str, Any]) -> None:
         """Tracers mix dialects even within a message: Anthropic's blocks, OpenAI's calls."""
-        role = _ROLES.get(str(message["role"]).lower(), "event")
+        role = parts.ROLES.get(str(message["role"]).lower(), "event")
         content = values.first_of(message, "parts", "contents", "blocks") or message.get("content")
         listed = _parts_of(content)
         extra = values.mapping(message.get("additional_kwargs"))
@@ -77,11 +70,11 @@ class Excerpt(Transcript):
             }
             if listed and own:
                 self.turn()
-                parts.read([p for p in listed if not (calls and _is_call(p))], role, self)
+                parts.read_parts([p for p in listed if not (calls and _is_call(p))], role, self)
             if calls or not own:
                 read_messages([reply], self)
         elif listed:
-            parts.read(listed, "user" if role == "result" else role, self)
+            parts.read_parts(listed, "user" if role == "result" else role, self)
         else:
             self.say(role, parts.result_text(content))
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import is_part
-from tracelens.formats.dialects import is_message
-from tracelens.formats.spans import parts
+from tracelens.formats.dialects import is_message, parts
 from tracelens.text.jsonio import as_text, decode, embedded
 
 _SYSTEM = ("system", "instructions", "system_instruction", "system_prompt")

@@ -61,7 +61,9 @@ def cases_of(runs: Iterable[Summary]) -> dict[str, Case]:
             cases[run.digest] = Case(
                 run.digest, run.id, run.experiment, run.split, tuple(run.flags), run.labels or ()
             )
-        cases[run.digest].add(run.grades)
+        # A person's annotation in a trace is a grade too, and would agree with its own import.
+        own = {(x.criterion, x.reviewer) for x in run.labels or () if x.origin == "import"}
+        cases[run.digest].add([g for g in run.grades if (g.criterion, g.grader) not in own])
     return cases
 
 

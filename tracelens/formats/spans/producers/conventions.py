@@ -46,6 +46,13 @@ _RESULT = (
 )
 _PROMPT = ("gen_ai.input.messages", "gcp.vertex.agent.llm_request", "ai.prompt.messages")
 _REPLY = ("pydantic_ai.all_messages", "gen_ai.output.messages", "gcp.vertex.agent.llm_response")
+_CACHED = [
+    (
+        *(f"llm.token_count.prompt_details.cache_{use}", f"gen_ai.usage.cache_{word}.input_tokens"),
+        f"gen_ai.usage.cache_{word}_input_tokens",
+    )
+    for use, word in (("read", "read"), ("write", "creation"))
+]
 _PAYLOADS = {
     *(*_ARGUMENTS, *_RESULT, *_PROMPT, *_REPLY),
     *("metadata", "invocation_params", "llm.invocation_parameters", "mlflow.chat.tokenUsage"),
@@ -237,6 +244,9 @@ def _usage(attributes: dict[str, Any]) -> Usage:
     if usage.tokens is None:
         usage = Usage(count("input", "prompt"), count("output", "completion"))
         usage.total_tokens = count("total", "total")
+        cached = sum(values.integer(values.first_of(attributes, *keys)) or 0 for keys in _CACHED)
+        if usage.input_tokens is not None and cached > usage.input_tokens:
+            usage.input_tokens += cached  # So they were counted apart, as Anthropic does.
     usage.cost = cost
     return usage
 

@@ -90,16 +90,34 @@ def _events(fields: dict[str, Any]) -> Iterator[conventions.Event]:
         about = _pairs(listed) if isinstance(listed, list) else values.mapping(listed)
         name = values.first_of(event, "name", "Name", "event_name") or about.get("event")
         yield str(name or ""), about
+        yield from _body_events(values.mapping(event.get("body")))
 
 
 def _logged_events(logs: list[Piece]) -> dict[str, list[conventions.Event]]:
     """By span, the GenAI events that were sent as log records."""
     events: dict[str, list[conventions.Event]] = {}
     for fields in (folded(piece.record) for piece in logs):
-        about = _pairs(fields.get("attributes")) | values.mapping(_value(fields.get("body")))
-        if (name := str(fields.get("eventname") or about.get("event.name"))).startswith("gen_ai."):
-            events.setdefault(str(fields["spanid"]), []).append((name, about))
+        listed, body = fields.get("attributes"), fields.get("body")
+        is_typed = not isinstance(listed, dict)
+        body = values.mapping(_value(body) if is_typed else body)
+        about = (_pairs(listed) if is_typed else values.mapping(listed)) | body
+        name = str(fields.get("eventname") or about.get("event.name"))
+        own = events.setdefault(str(fields["spanid"]), [])
+        own += [(name, about)] if name.startswith("gen_ai.") else _body_events(body)
     return events
+
+
+def _body_events(body: dict[str, Any]) -> Iterator[conventions.Event]:
+    """AWS's distribution moves a span's content into a log record. This puts it back."""
+    for side in ("input", "output"):
+        messages = values.objects(values.dig(body, side, "messages"))
+        for message in messages:
+            content = message.get("content")
+            if len(messages) == 1 and isinstance(content, str):
+                yield f"gen_ai.content.{side}", {f"{side}.value": content}
+            else:
+                name = "choice" if side == "output" else f"{message.get('role')}.message"
+                yield f"gen_ai.{name}", values.mapping(content) or {"content": content}
 
 
 def _parent(fields: dict[str, Any]) -> Any:

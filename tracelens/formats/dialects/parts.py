@@ -1,33 +1,70 @@
-"""Message parts that only traces hold: those of OpenTelemetry, the AI SDK and Bedrock."""
+"""Messages made of parts, as OpenTelemetry, the AI SDK and Bedrock's Converse API write them."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.content import content_text
-from tracelens.formats.dialects import anthropic
+from tracelens.formats.dialects import anthropic, openai_chat
 from tracelens.formats.dialects.declared import declared
 from tracelens.formats.transcript import Transcript
 from tracelens.model import Role
 from tracelens.text.blobs import placeholder
 
+NAME = "message-parts"
+
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("assistant", "ai", "model", "tool-call"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "result"),
+    **dict.fromkeys(("user", "human"), "user"),
+}
 _CALLS = ("tool_call", "tool-call", "server_tool_call")
 _RESULTS = ("tool_call_response", "tool-result", "tool-error", "server_tool_call_response")
+_SHOWN_CALL = "tool-invocation"
+"""The AI SDK's messages for a screen hold a call and its result in one part."""
 _MEDIA = ("blob", "uri", "binary", "image", "file", "image-url")
 _BEDROCK = {"toolUse": "tool_call", "toolResult": "tool_call_response", "text": "text"}
 _IDS = ("toolCallId", "toolUseId", "id")
 _NAMES = ("toolName", "tool.name", "name")
 
 
+def claims(message: dict[str, Any]) -> bool:
+    """Text and media in `content` could be anybody's, so there only calls and results tell."""
+    if "role" not in message:
+        return False
+    if any(map(is_part, values.objects(message.get("parts")))):
+        return True
+    blocks = values.objects(message.get("content"))
+    return any(_kind(block) in (*_CALLS, *_RESULTS) or block.keys() == {"text"} for block in blocks)
+
+
+def read(messages: Sequence[dict[str, Any]], into: Transcript) -> None:
+    for message in messages:
+        role = ROLES.get(str(message.get("role")).lower(), "event")
+        listed = values.objects(values.first_of(message, "parts", "content"))
+        if role == "assistant" and listed:
+            into.turn(values.usage(message.get("usage")))
+            read_parts(listed, role, into)
+            openai_chat.read_calls(message, into)
+        elif listed and "tool_call_id" not in message:
+            read_parts(listed, role, into)
+        else:
+            openai_chat.read([message], into)
+
+
 def is_part(value: Any) -> bool:
     return isinstance(value, dict) and _kind(value) is not None
 
 
-def read(parts: list[Any], role: Role, into: Transcript) -> None:
+def read_parts(parts: list[Any], role: Role, into: Transcript) -> None:
     listed = [part if isinstance(part, dict) else {"text": part} for part in parts]
     for kind, group in groupby(listed, _kind):
         if kind == "text":
             into.say(role, "\n".join(map(_text, group)))
+        elif kind == "step-start":
+            into.turn()
         elif kind is None:
             anthropic.read_content(list(group), role, into)
         else:
@@ -46,12 +83,14 @@ def _kind(part: dict[str, Any]) -> str | None:
     kind = part.get("type")
     if kind == "text":
         return "text" if "content" in part else None
-    if kind in (*_CALLS, *_RESULTS, "reasoning") or (kind in _MEDIA and "source" not in part):
+    if kind in (*_CALLS, *_RESULTS, "reasoning", "step-start") or (
+        kind in _MEDIA and "source" not in part
+    ):
         return str(kind)
     if kind == "thinking" and "thinking" not in part:
         return "reasoning"
     if kind is not None:
-        return None
+        return _SHOWN_CALL if "toolCallId" in _invocation(part) else None
     if "toolName" in part or "tool.name" in part:
         return "tool_call"
     if "reasoningContent" in part:
@@ -59,6 +98,10 @@ def _kind(part: dict[str, Any]) -> str | None:
     if len(part) == 1 or "block_type" in part:
         return next((kind for key, kind in _BEDROCK.items() if key in part), None)
     return None
+
+
+def _invocation(part: dict[str, Any]) -> dict[str, Any]:
+    return values.mapping(part.get("toolInvocation")) or part
 
 
 def _is_result_block(block: Any) -> bool:
@@ -69,6 +112,15 @@ def _is_result_block(block: Any) -> bool:
 
 def _text(part: dict[str, Any]) -> str:
     return values.text(values.first_of(part, "content", "text", "json")) or ""
+
+
+def _read_shown_call(part: dict[str, Any], into: Transcript) -> None:
+    tool = part.get("toolName") or str(part.get("type")).removeprefix("tool-")
+    call = into.call(tool, values.first_of(part, "input", "args"), part["toolCallId"])
+    if "errorText" in part:
+        into.answer(call, values.text(part["errorText"]), status="error")
+    elif "output" in part or "result" in part:
+        into.answer(call, result_text(values.first_of(part, "output", "result")))
 
 
 def _read_part(kind: str, part: dict[str, Any], role: Role, into: Transcript) -> None:
@@ -83,6 +135,8 @@ def _read_part(kind: str, part: dict[str, Any], role: Role, into: Transcript) ->
         if "error" in kind or part.get("isError"):
             facts["status"] = "error"
         into.result(result_text(result), id, tool, **facts)
+    elif kind == _SHOWN_CALL:
+        _read_shown_call(_invocation(part), into)
     elif kind == "reasoning":
         thought = values.mapping(values.dig(part, "reasoningContent", "reasoningText")) or part
         into.say("reasoning", _text(thought) or content_text(part.get("summary") or None))

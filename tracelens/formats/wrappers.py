@@ -1,0 +1,94 @@
+"""What applications put around records of other formats. Asked last, of records nobody claims."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tracelens.formats import values
+from tracelens.formats.base import PassedOver, RecordFormat
+from tracelens.formats.chat import Chat
+from tracelens.formats.harnesses.naming import experiment_of
+from tracelens.formats.registry import formats
+from tracelens.formats.source import Source
+from tracelens.model import GradeRow, Run
+from tracelens.text.jsonio import embedded
+
+_REQUESTS = ("request", "body", "params")
+_RESPONSES = (("response", "body"), ("response",), ("result", "message"))
+_HALVES = ("prompt", "completion")
+
+
+class Exchange(Chat):
+    """A chat in pieces: a request beside its response, a line of a batch job, or JSON text."""
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        return super().matches(_joined(record))
+
+    def read(self, part: dict[str, Any], source: Source) -> Run:
+        run = super().read(_joined(part), source)
+        run.record = part
+        return run
+
+
+class Collection(RecordFormat):
+    """Runs listed under a key, or each under a key of its own. They keep their own formats."""
+
+    name = "collection"
+
+    def matches(self, record: dict[str, Any]) -> bool:
+        return any(_members(record))
+
+    def split(self, record: dict[str, Any]) -> list[tuple[RecordFormat | None, Any]]:
+        members = ((_reader_of(member), member) for member in _members(record))
+        return [
+            (reader, part)
+            for reader, member in members
+            for part in (reader.split(member) if reader else [member])
+        ]
+
+    def read(self, part: tuple[RecordFormat | None, Any], source: Source) -> Run | GradeRow:
+        reader, member = part
+        if reader is None:
+            raise PassedOver("JSON that is not a run")
+        item = reader.read(member, source)
+        if isinstance(item, Run):
+            item.format = item.format or reader.name
+            item.experiment = item.experiment or item.model or experiment_of(source)
+        return item
+
+
+def _joined(record: dict[str, Any]) -> dict[str, Any]:
+    request = next(filter(None, (values.mapping(record.get(key)) for key in _REQUESTS)), {})
+    replies = (values.mapping(values.dig(record, *keys)) for keys in _RESPONSES)
+    fields = request | next(filter(None, replies), {})
+    fields |= values.without(record, *_REQUESTS, "response", "result")
+    if "custom_id" in fields:
+        fields.setdefault("task", fields["custom_id"])
+    if all(isinstance(fields.get(half), list) for half in _HALVES):
+        fields["messages"] = [message for half in _HALVES for message in fields.pop(half)]
+    return fields | {"messages": embedded(fields.get("messages"))}
+
+
+def _reader_of(record: dict[str, Any]) -> RecordFormat | None:
+    for reader in formats().loaded:
+        nests = isinstance(reader, Collection)
+        if isinstance(reader, RecordFormat) and not nests and reader.matches(record):
+            return reader
+    return None
+
+
+def _members(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for group in (record, *record.values()):
+        items = list(group.values()) if isinstance(group, dict) else group
+        members = values.objects(items)
+        if members and len(members) == len(items) and any(map(_is_run, members[:3])):
+            yield from members
+
+
+def _is_run(record: dict[str, Any]) -> bool:
+    """Settings and data sets list chats too, but as prompts that nobody has answered."""
+    reader = _reader_of(record)
+    if not isinstance(reader, Chat):
+        return reader is not None
+    run = reader.read(record, Source(Path()))
+    return bool(run.calls or run.answer)
