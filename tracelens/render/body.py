@@ -159,7 +159,8 @@ def _fields(given: dict[str, Any]) -> Body:
     for name, value in fields.items():
         text = value if isinstance(value, str) and value.strip() else json_body(value).text
         inset = text.rstrip("\n").replace("\n", "\n  ")
-        lines.append(f"{name}:\n  {inset}" if "\n" in inset else f"{name}: {inset}")
+        below = "\n" in inset and text is value
+        lines.append(f"{name}:\n  {inset}" if below else f"{name}: {inset}")
     texts = (value for value in fields.values() if isinstance(value, str))
     is_patch = fields is not given or any(_PATCH.search(text, 0, PAGE) for text in texts)
     return Body("\n".join(lines), "diff" if is_patch else "fields")

@@ -14,9 +14,9 @@ from tracelens.text.clean import one_line, plural
 
 _BESIDE_FROM = 66
 _REQUEST_SHARE = 0.4
-_FOLDED_LINES = 6
+_FOLDED_LINES = 8
 _MOST_UNPAGED = 300
-_FOLDED_LINES_STACKED = 3
+_FOLDED_LINES_STACKED = 4
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -30,12 +31,6 @@ from tracelens.workspace import Workspace
 if TYPE_CHECKING:
     from tracelens.tui.judging import Judging
 
-_REPORTS = {
-    "failures": "failures:Failures",
-    "scorecard": "scorecard:Scorecard",
-    "compare": "compare:Compare",
-    "calibrate": "calibrate:Calibrate",
-}
 _MESSAGE_SECONDS = 5
 
 
@@ -84,6 +79,10 @@ class Tracelens(App[None], inherit_bindings=False):
 
     def _fail(self, error: Exception) -> None:
         self.call_later(_raise, error)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints every local variable, and those hold run text and keys."""
+        self.panic(Text(traceback.format_exc()))
 
     def on_unmount(self) -> None:
         if self.judging:
@@ -238,10 +237,8 @@ class Tracelens(App[None], inherit_bindings=False):
         if name == "review":
             return self.on_news()
         if not self.is_screen_installed(name):
-            module, screen = _REPORTS[name].split(":")
-            self.install_screen(
-                getattr(import_module(f"tracelens.tui.screens.{module}"), screen)(), name
-            )
+            module = import_module(f"tracelens.tui.screens.{name}")
+            self.install_screen(getattr(module, name.title())(), name)
         return await self.enter(self.get_screen(name))
 
     async def review(self, wanted: Wanted, criterion: str | None, came_from: str) -> None:

@@ -2,6 +2,10 @@
 
 from textual.binding import Binding
 
+REPORTS = ("failures", "scorecard", "compare", "calibrate")
+"""Each is a module in `screens`, with a class of the same name."""
+TABS = ("review", *REPORTS)
+
 
 def _key(keys: str, action: str, label: str, meaning: str) -> Binding:
     """`label` is its word in the footer. Its id, for remapping, is spelt from its action."""
@@ -79,11 +83,7 @@ CALIBRATE = [
 SCREENS = [
     _key("b", "app.blind_queue", "blind queue", "Label a random sample, with verdicts hidden"),
     _key("e", "export", "export", "Export labels, examples or regression items"),
-    _key("1", "app.go('review')", "", "Review"),
-    _key("2", "app.go('failures')", "", "Failures"),
-    _key("3", "app.go('scorecard')", "", "Scorecard"),
-    _key("4", "app.go('compare')", "", "Compare"),
-    _key("5", "app.go('calibrate')", "", "Calibrate"),
+    *(_key(str(n), f"app.go('{tab}')", "", tab.title()) for n, tab in enumerate(TABS, 1)),
     _key("w", "app.warnings", "", "List the warnings"),
 ]
 EVERYWHERE = [

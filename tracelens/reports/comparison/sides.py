@@ -1,7 +1,10 @@
 """The runs on one side of a comparison."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
 from typing import NamedTuple
 
 from tracelens.model import Summary
@@ -83,11 +86,37 @@ def path_name(workspace: Workspace, parts: int = 1) -> str:
 
 
 def by_experiment(workspace: Workspace, filter: str) -> dict[str, Side]:
-    """In time order."""
+    """In time order. Opened paths that share an experiment's name stand in for experiments."""
     sides: dict[str, Side] = {}
+    homes: dict[str, set[Path]] = {}
     for run in workspace.summaries(filter):
-        if (name := run.experiment) not in sides:
-            own = f"{filter} experiment:{quoted(name)}".strip()
-            sides[name] = Side(workspace, name, own, setup=Experiment(name))
-        sides[name].add(run)
+        _side(sides, workspace, run.experiment, filter, "experiment", quoted(run.experiment)).add(
+            run
+        )
+        if workspace.paths[1:]:
+            homes.setdefault(run.experiment, set()).add(_opened_path(workspace, run))
+    if any(len(paths) > 1 for paths in homes.values()) and not _is_comparable(sides):
+        sides = {}
+        for run in workspace.summaries(filter):
+            path = _opened_path(workspace, run)
+            glob = re.sub(r"""[\s,"']""", "?", str(path / "*" if path.is_dir() else path))
+            name = str(path.relative_to(workspace.folder))
+            _side(sides, workspace, name, filter, "path", glob).add(run)
     return {one.name: sides[one.name] for one in in_time_order(s.setup for s in sides.values())}
+
+
+def _side(
+    sides: dict[str, Side], workspace: Workspace, name: str, filter: str, field: str, value: str
+) -> Side:
+    if name not in sides:
+        own = f"{filter} {field}:{value}".strip()
+        sides[name] = Side(workspace, name, own, setup=Experiment(name))
+    return sides[name]
+
+
+def _opened_path(workspace: Workspace, run: Summary) -> Path:
+    return next(path for path in reversed(workspace.paths) if Path(run.path).is_relative_to(path))
+
+
+def _is_comparable(sides: dict[str, Side]) -> bool:
+    return any(first.shares_tasks(second) for first, second in combinations(sides.values(), 2))

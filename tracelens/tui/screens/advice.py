@@ -14,6 +14,10 @@ FILTERS = [
     "is:fail  is:suspect  is:unlabelled  is:disagreement  flag:empty  tool:sql_*",
     "category:happy  calls>10  agent:lead  mode:*  any text;  - negates, a,b is either",
 ]
+NO_TIERS = (
+    "No call has a tier. Press F on a call to mark its tool as a fallback, pass --fallback GLOB, "
+    'or log "tier": "fallback" with the call.'
+)
 SOURCE_ORDER = "source order"
 ORDERS = {
     SOURCE_ORDER: "by path, then position in the file",
@@ -45,7 +49,9 @@ def for_review(lens: "Tracelens", selection: Selection, finished: bool) -> list[
         return _page(lens, "Looking…", back="stops the search")
     if len(lens.workspace):
         matching = f"None of the {plural(len(lens.workspace), 'run')} matches."
-        return _page(lens, matching, filter="changes the filter", back="shows every run")
+        lines = _page(lens, matching, filter="changes the filter", back="shows every run")
+        untiered = "fallback" in selection.wanted.filter and not lens.workspace.catalog.tiered
+        return [*lines, Text(), Text(NO_TIERS if untiered else "")]
     lines = _page(lens, "There are no runs here yet.", quit="quits")
     waiting = "They will appear as they are written. " * lens.indexer.watching
     return [*lines, Text(), Text(f"{waiting}`tracelens formats` says why a file is passed over.")]

@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING
 
 from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table
 from tracelens.tui import keys
+from tracelens.tui.screens.advice import NO_TIERS
 from tracelens.tui.screens.page import Page
 from tracelens.tui.screens.report import Sheet
 
 if TYPE_CHECKING:
     from tracelens.tui.app import Tracelens
-
-NO_TIERS = "No tool is known as a fallback: press F on a call, or use --fallback GLOB."
 
 _MOST_WARNINGS = 300
 _LEGEND = (

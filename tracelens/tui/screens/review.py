@@ -72,8 +72,8 @@ class Review(Labeller):
     @property
     def place(self) -> Place:
         """Where to take up the work next time."""
-        wanted, run = self.selection.wanted, self.summary or next(self._at_cursor(), None)
-        return Place(run.digest if run else "", run.key if run else 0, wanted.filter, wanted.order)
+        wanted = self.selection.wanted
+        return replace(self._place, filter=wanted.filter, order=wanted.order)
 
     @property
     def can_go_back(self) -> bool:
@@ -201,7 +201,10 @@ class Review(Labeller):
     def show_labels(self) -> None:
         super().show_labels()
         selection, run = self.selection, self.summary
-        self.runs.update(has_cursor=not (self._finished or self._gone), changed=run.key if run else None)
+        self._place = Place(run.digest, run.key) if run else self._place
+        self.runs.update(
+            has_cursor=not (self._finished or self._gone), changed=run.key if run else None
+        )
         self.frame.border_title = Content(run_title(run)) if run else None
         self.frame.border_subtitle = self._facts(run) if run else None
         if not run and (self._finished or not selection.keys):

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from tracelens.text.clean import one_line, plural
-from tracelens.tui.keys import BY_ID
+from tracelens.tui.keys import BY_ID, TABS
 from tracelens.tui.widgets.canvas import Canvas, apart, clickable
 
 if TYPE_CHECKING:
     from tracelens.tui.screens.page import Page
-
-TABS = ("review", "failures", "scorecard", "compare", "calibrate")
 
 
 class TopBar(Canvas):
@@ -63,11 +61,20 @@ class StatusBar(Canvas):
                 facts.append(
                     clickable(Text(f"⚠ {plural(count, 'warning')}", "warn"), "app.warnings")
                 )
-            facts.append(Text(f"{len(lens.labelled):,} labelled", "muted"))
+            facts.append(Text(self._tally(), "muted"))
         right = Text.assemble(" ", Text(" · ", "muted").join(facts), " ")
         return [
             apart(Text(" ") + (lens.message or self._store(width - right.cell_len)), right, width)
         ]
+
+    def _tally(self) -> str:
+        lens = self.lens
+        untiered = (
+            lens.indexer.complete and len(lens.workspace) and not lens.workspace.catalog.tiered
+        )
+        if untiered and not (lens.labelled or lens.message) and lens.page.tab == "review":
+            return f"no tiers: {lens.key_for('mark_fallback')} marks a fallback tool"
+        return f"{len(lens.labelled):,} labelled"
 
     def _store(self, room: int) -> Text:
         workspace = self.lens.workspace

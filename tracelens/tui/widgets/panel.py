@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
+from tracelens.config import Criterion
 from tracelens.model import Summary
 from tracelens.model.grade import by_criterion
 from tracelens.model.label import consensus
@@ -52,18 +53,21 @@ class VerdictPanel(Canvas):
         if not (subject := self._subject):
             return []
         roomy = subject.disputed or self.app.size.height >= _TALL_SCREEN
-        grades = [] if subject.blind else [self._verdicts(subject.run)]
-        if roomy and not subject.blind:
-            grades += [*self._reasons(subject.run, width), Text(), Text()][:2]
+        lines = self._question(subject, width)
+        if not subject.blind:
+            verdicts, asks = self._verdicts(subject.run), self._criterion.question
+            lines = [*lines, verdicts] if asks else [Text.assemble(lines[0], verdicts)]
+            lines += [*self._reasons(subject, width), Text(), Text()][:2] * roomy
         labels = self._labels(subject.run)
-        if not subject.disputed:
-            labels = [Text("   ").join(labels)]
         notices = [row for notice in subject.notices for row in wrapped(notice, width)[:3]]
-        return [*self._question(subject, width), *notices, *grades, *labels[:3]]
+        return [*notices, *lines, *(labels[:3] if subject.disputed else [Text("   ").join(labels)])]
+
+    @property
+    def _criterion(self) -> Criterion:
+        return self.lens.workspace.config.criterion_named(self.lens.workspace.criterion)
 
     def _question(self, subject: Subject, width: int) -> list[Text]:
-        workspace = self.lens.workspace
-        criterion = workspace.config.criterion_named(workspace.criterion)
+        criterion = self._criterion
         line = Text.assemble(
             (one_line(criterion.name, 40), "heading"),
             (f" {subject.turn}".rstrip(), "muted"),
@@ -86,19 +90,21 @@ class VerdictPanel(Canvas):
             line += Text("  ").join(_marked(verdict, name) for name, verdict in failed_first)
         return line
 
-    def _reasons(self, run: Summary, width: int) -> list[Text]:
-        """A grader that differs from the reviewers, or else from the outcome, comes first."""
-        criterion = self.lens.workspace.criterion
+    def _reasons(self, subject: Subject, width: int) -> list[Text]:
+        """First from a grader that differs from the reviewers, or else from the outcome."""
+        run, criterion = subject.run, self._criterion.name
         agreed = consensus(run.labels_on(criterion)) or run.outcome
-        grades = [grade for grade in run.grades if grade.criterion == criterion and grade.reason]
+        own = [grade for grade in run.grades if grade.criterion == criterion]
+        own.sort(key=lambda grade: grade.verdict == agreed)
+        failed = [g for g in run.grades if g.criterion != criterion and g.verdict == "fail"]
         lines = [
             Text.assemble(
-                _marked(grade.verdict, grade.grader),
+                _marked(grade.verdict, grade.grader if grade in own else grade.criterion),
                 (f"  {one_line(grade.reason, 2 * width, reveal=self.lens.reveal)}", "muted"),
             )
-            for grade in sorted(grades, key=lambda grade: grade.verdict == agreed)
+            for grade in [grade for grade in own + failed if grade.reason][:2]
         ]
-        if lines and (len(lines) == 1 or (self._subject and self._subject.disputed)):
+        if lines and (len(lines) == 1 or subject.disputed):
             first, *rest = wrapped(lines[0], width)
             return [first, Text().join(rest)] if rest else lines
         return lines

@@ -1,0 +1,84 @@
+"""Draws the manual's screenshots and key table from the product: `python -m scripts.make_docs`."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from textual.keys import format_key
+
+from tracelens.tui import keys
+from tracelens.tui.app import Tracelens
+from tracelens.tui.indexer import Indexer
+from tracelens.tui.settings import Place
+from tracelens.workspace import Workspace
+from tracelens.workspace.importing import import_labels
+
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+
+_SCREENSHOTS = {"review": "]]]]]]n", "calibrate": "5", "compare": "4"}
+_KEYS_PAGE = """\
+# Keys
+
+`?` lists the keys that work on the screen in view, and `:` finds any action by name. To remap a
+key, give its id in `settings.toml` (`tracelens locate` prints where that is):
+
+```toml
+theme = "light"
+
+[keys]
+label_pass = "y"
+copy = "Y,ctrl+y"
+```
+
+In a dialog, Enter accepts and Escape cancels. This page is made by `python -m scripts.make_docs`.
+
+| Where | Key | Does | Id |
+| --- | --- | --- | --- |
+"""
+
+
+def keys_page() -> str:
+    rows = []
+    for title, group in keys.GROUPS.items():
+        for number, binding in enumerate(group):
+            pressed = " ".join(f"`{format_key(key)}`" for key in binding.key.split(",")[:2])
+            where = "" if number else f"**{title}**"
+            rows.append(f"| {where} | {pressed} | {binding.tooltip} | `{binding.id}` |\n")
+    return _KEYS_PAGE + "".join(rows)
+
+
+async def screenshot(pressed: str) -> str:
+    with Workspace(["runs"], reviewer="demo") as workspace:
+        indexer = Indexer(workspace, watch=False)
+        indexer.head_start(float("inf"))
+        import_labels(workspace, Path("runs/scripted-labels.csv"))
+        app = Tracelens(workspace, indexer, Place())
+        async with app.run_test(size=(124, 36)) as pilot:
+            await pilot.press(*pressed)
+            await pilot.pause(3)
+            picture = app.export_screenshot(title="tracelens demo", simplify=True)
+        indexer.stop()
+    # The picture should fetch no font, and keep its spaces in every viewer.
+    picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)
+    picture = picture.replace("Fira Code,", "Menlo, Consolas, 'DejaVu Sans Mono',")
+    return picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
+
+
+def main() -> None:
+    (DOCS / "keys.md").write_text(keys_page())
+    (DOCS / "images").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        os.environ.update(TRACELENS_CACHE_DIR=f"{scratch}/cache", TRACELENS_CONFIG_DIR=scratch)
+        os.environ.pop("NO_COLOR", None)
+        shutil.copytree(ROOT / "samples", "runs")
+        for name, pressed in _SCREENSHOTS.items():
+            (DOCS / "images" / f"{name}.svg").write_text(asyncio.run(screenshot(pressed)))
+
+
+if __name__ == "__main__":
+    main()

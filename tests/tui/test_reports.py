@@ -1,0 +1,74 @@
+import tomllib
+
+from tests.tui.user import DOWN, ENTER, ESCAPE, numbered, samples, stored, using
+
+
+async def test_notes_become_modes_and_a_mode_a_criterion(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        await user.type(f"mtoo terse{ENTER}]mrude{ENTER}2")
+        await user.sees("Notes with no mode (2)")
+        await user.type(f"tcurt{ENTER}")
+        await user.sees("Notes with no mode (1)")
+        await user.opens("id='r1'")
+        await user.type(f"tblunt{ENTER}{ESCAPE}")
+        await user.sees("2 modes")
+        await user.type("gr1")
+        await user.sees("curt (2)")
+        await user.type("z")
+        await user.sees("2 modes")
+        await user.type(f"gCIs it polite?{ENTER}")
+        await user.sees("A criterion: Is it polite?")
+    criteria = tomllib.loads((tmp_path / "tracelens.toml").read_text())["criterion"]
+    assert criteria == [{"name": "outcome"}, {"name": "blunt", "question": "Is it polite?"}]
+    assert stored(tmp_path, criterion="blunt") == {"r1": "fail"}
+
+
+async def test_a_cell_of_the_matrix_opens_its_runs_and_escape_returns(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        await user.type("fffpp5")
+        await user.sees("harness")
+        await user.opens("disagreements")
+        assert user.app.page.tab == "review"
+        listed = user.app.workspace.at(user.app.page.selection.keys)
+        assert {run.id for run in listed} <= {"r0", "r2", "r3"}
+        await user.type(f"u{ESCAPE}")
+        assert user.app.page.tab == "calibrate"
+    assert list(stored(tmp_path, "origin").values()).count("disagreements") == 1
+
+
+async def test_a_figure_of_the_scorecard_opens_its_runs(tmp_path):
+    async with using(samples(tmp_path)) as user:
+        await user.type("3")
+        await user.sees("baseline")
+        await user.opens("is:suspect")
+        runs = list(user.app.workspace.at(user.app.page.selection.keys))
+        assert runs and all(run.suspect for run in runs)
+        await user.type(f"{ESCAPE}Bcategory{ENTER}")
+        await user.sees("uncovered")
+
+
+async def test_compare_leads_to_the_call_where_the_runs_part(tmp_path):
+    async with using(samples(tmp_path)) as user:
+        await user.type("4")
+        await user.sees("Better")
+        await user.opens("Pair(base=Summary")
+        await user.sees("The runs part here: other arguments")
+        assert "Task Q05" in user.screen
+        await user.type(f"{DOWN}{ENTER}{ESCAPE}")
+        assert user.app.page.tab == "compare"
+
+
+async def test_compare_takes_two_opened_paths_that_share_an_experiment_name(tmp_path):
+    paths = [numbered(tmp_path / name, model="same").parent for name in ("before", "later")]
+    async with using(*paths) as user:
+        await user.type("4")
+        await user.sees("later against before")
+
+
+async def test_empty_reports_say_what_to_do(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        for key, words in (("2", "No notes yet"), ("4", "only one experiment"), ("5", "label")):
+            await user.type(key)
+            await user.sees(words)
+        await user.type("J")
+        assert "[judge]" in user.screen

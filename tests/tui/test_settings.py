@@ -1,0 +1,62 @@
+import pytest
+
+from tests.tui.user import ENTER, numbered, stored, using
+from tracelens.errors import TracelensError
+from tracelens.places import settings_folder
+from tracelens.tui import keys
+from tracelens.tui.settings import load_settings
+from tracelens.tui.themes import load_palettes
+
+
+def write(name, text):
+    path = settings_folder() / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+
+
+async def test_a_remapped_key_works_and_is_what_the_footer_and_help_show(tmp_path):
+    write("settings.toml", '[keys]\nlabel_pass = "x"\n')
+    async with using(numbered(tmp_path)) as user:
+        await user.type("px")
+        assert " x pass" in user.screen
+        await user.type("?")
+        assert any(" x " in row and "Label pass" in row for row in user.screen.splitlines())
+    assert stored(tmp_path) == {"r0": "pass"}
+
+
+def test_a_misspelt_action_names_the_nearest():
+    write("settings.toml", '[keys]\nlabel_pas = "x"\n')
+    with pytest.raises(TracelensError, match="Did you mean label_pass"):
+        load_settings()
+
+
+def test_a_key_has_one_meaning_wherever_it_is_in_the_same_screen():
+    shared = [*keys.MOVING, *keys.SCREENS, *keys.EVERYWHERE]
+    review = [*keys.LABELLING, *keys.READING, *keys.AGENTS, *keys.REVIEW]
+    reports = (keys.FAILURES, keys.SCORECARD, keys.COMPARE, keys.CALIBRATE)
+    for own in (review, *([*keys.REPORT, *group] for group in reports)):
+        pressed = [key for binding in own + shared for key in binding.key.split(",")]
+        assert len(pressed) == len(set(pressed))
+
+
+async def test_the_palette_reaches_an_action_by_its_words(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        await user.type(f":unsure{ENTER}")
+    assert stored(tmp_path) == {"r0": "unknown"}
+
+
+async def test_an_own_theme_can_be_chosen_and_is_remembered(tmp_path):
+    write("settings.toml", "# Mine.\n")
+    write("themes/moss.toml", 'accent = "#00aa55"\n')
+    async with using(numbered(tmp_path)) as user:
+        await user.type(f"Tmoss{ENTER}")
+        assert "#00aa55" in user.app.export_screenshot()
+    assert load_settings().theme == "moss"
+    assert "# Mine." in (settings_folder() / "settings.toml").read_text()
+
+
+def test_a_broken_theme_leaves_the_others():
+    write("themes/odd.toml", 'acent = "red"\n')
+    palettes, problems = load_palettes()
+    assert set(palettes) == {"dark", "light", "high-contrast"}
+    assert "Did you mean accent?" in problems[0]

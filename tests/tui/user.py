@@ -1,0 +1,99 @@
+"""Driving the screens as a user does: keys in, text out."""
+
+import asyncio
+import shutil
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+import tracelens
+from tests.support import ROOT, record, write_lines
+from tracelens.tui.app import Tracelens
+from tracelens.tui.indexer import Indexer
+from tracelens.tui.settings import load_place
+from tracelens.workspace import Workspace
+from tracelens.workspace.importing import import_labels
+
+ENTER, ESCAPE, DOWN, TAB = "\r", "\x1b", "↓", "\t"
+_NAMED = {ENTER: "enter", ESCAPE: "escape", DOWN: "down", TAB: "tab"}
+
+
+class User:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    async def type(self, keys):
+        """All at once, with no pause between the keys."""
+        for key in keys:
+            name = _NAMED.get(key) or _character_to_key(key)
+            self.app.post_message(events.Key(name, None if key in _NAMED else key))
+        handled = asyncio.Event()
+        self.app.call_later(handled.set)
+        await asyncio.wait_for(handled.wait(), 20)
+        await self.pilot.pause()
+
+    @property
+    def screen(self):
+        layers = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text for strip in layers)
+
+    async def sees(self, text):
+        due = time.monotonic() + 20
+        while text not in self.screen:
+            assert time.monotonic() < due, f"never saw {text!r} in\n{self.screen}"
+            await self.pilot.pause(0.02)
+
+    async def opens(self, words):
+        """Follow the first link whose destination mentions these words."""
+        report = self.app.screen.report
+        for _ in range(500):
+            if words in repr(report.link):
+                return await self.type(ENTER)
+            report.next_link(1)
+        raise AssertionError(f"no link to {words}")
+
+
+def application(*paths, blind=False, watch=False, **options):
+    workspace = Workspace(paths, **options)
+    indexer = Indexer(workspace, watch=watch)
+    indexer.head_start(float("inf"))
+    return Tracelens(workspace, indexer, load_place(workspace), blind=blind)
+
+
+@asynccontextmanager
+async def using(*paths, size=(120, 40), **options):
+    app = application(*paths, **options)
+    try:
+        async with app.run_test(size=size) as pilot:
+            await pilot.pause()
+            yield User(app, pilot)
+    finally:
+        app.indexer.stop()
+        app.remember_place()
+        app.workspace.close()
+
+
+def numbered(folder, count=5, **fields):
+    """Runs r0, r1 and so on; the even ones passed."""
+    runs = [
+        record(f"r{n}", ("lookup", {"n": n}, f"row {n}"), ask=f"Question {n}?", passed=not n % 2)
+        | fields
+        for n in range(count)
+    ]
+    return write_lines(folder / "runs.jsonl", runs)
+
+
+def samples(folder):
+    shutil.copytree(ROOT / "samples", folder / "samples")
+    with tracelens.open(folder / "samples") as workspace:
+        import_labels(workspace, folder / "samples" / "scripted-labels.csv")
+    return folder / "samples"
+
+
+def stored(path, field="verdict", criterion="outcome", reviewer="tester"):
+    """One field of each label on disk, by run id."""
+    with tracelens.open(path) as workspace:
+        own = (x for x in workspace.labels() if (x.criterion, x.reviewer) == (criterion, reviewer))
+        return {label.run_id: getattr(label, field) for label in own}
