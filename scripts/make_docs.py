@@ -20,7 +20,7 @@ from tracelens.workspace.importing import import_labels
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 
-_SCREENSHOTS = {"review": "]]]]]]n", "calibrate": "5", "compare": "4"}
+_SCREENSHOTS = {"review": "n", "calibrate": "5", "compare": "4"}
 _KEYS_PAGE = """\
 # Keys
 
@@ -58,7 +58,7 @@ async def screenshot(pressed: str) -> str:
         indexer.head_start(float("inf"))
         import_labels(workspace, Path("runs/scripted-labels.csv"))
         app = Tracelens(workspace, indexer, Place())
-        async with app.run_test(size=(124, 36)) as pilot:
+        async with app.run_test(size=(132, 40)) as pilot:
             await pilot.press(*pressed)
             await pilot.pause(3)
             picture = app.export_screenshot(title="tracelens demo", simplify=True)

@@ -23,7 +23,7 @@ STATUSES = {
     "missing": ("… NO RESULT", "warn.strong"),
     "ok": ("ok", "good"),
 }
-_FLAG_TONES = {"error": "bad", "thrash": "secondary", "fallback": "accent"}
+_FLAG_TONES = {"error": "bad", "thrash": "secondary"}
 
 
 def flag_tone(kind: str) -> str:

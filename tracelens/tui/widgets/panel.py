@@ -42,7 +42,7 @@ class VerdictPanel(Canvas):
 
     def redraw(self) -> None:
         width = self.size.width or self.app.size.width
-        self._lines = [fitted(Text(" ") + line, width) for line in self._content(width - 2)]
+        self._lines = [Text(" ") + fitted(line, width - 2) for line in self._content(width - 2)]
         self.styles.height = len(self._lines)
         super().redraw()
 
