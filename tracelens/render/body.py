@@ -63,7 +63,7 @@ class Body:
 
     def page(self, number: int, width: int, *, reveal: bool) -> list[Text]:
         lines = self._lines(self.page_text(number), reveal)
-        return [row for line in lines for row in wrapped(line, width)]
+        return [row for line in lines for row in self._wrapped(line, width)]
 
     def preview(self, most: int, width: int, *, reveal: bool) -> list[Text]:
         """About `most` lines. If that is not all, the last one says how much is hidden."""
@@ -71,7 +71,7 @@ class Body:
         rows: list[Text] = []
         ends: list[int] = []
         for line in self._lines(self.text[:room], reveal) if self.text else ():
-            rows += wrapped(line, width)
+            rows += self._wrapped(line, width)
             ends.append(len(rows))
             if len(rows) > most + 1:
                 break
@@ -80,6 +80,10 @@ class Body:
         left = self.text.count("\n") + 1 - sum(end <= most for end in ends)
         extent = plural(left, "more line") if left > 1 else f"{size(len(self.text))} in all"
         return [*rows[:most], Text(f"▸ {extent}", "muted")]
+
+    def _wrapped(self, line: Text, width: int) -> list[Text]:
+        starts_a_field = self.kind == "fields" and not line.plain.startswith(" ")
+        return wrapped(line, width, hang=2 if starts_a_field or self.kind == "json" else 0)
 
     def _cut(self, page: int) -> int:
         """Where a page starts: after a line or a word if one ends nearby."""
@@ -125,16 +129,15 @@ def json_body(value: Any) -> Body:
         return Body("(nested too deeply to lay out)")
 
 
-def wrapped(line: Text, width: int) -> list[Text]:
-    """Rows after the first keep the line's indentation."""
+def wrapped(line: Text, width: int, hang: int = 0) -> list[Text]:
+    """Rows after the first keep the line's indentation, and `hang` cells more."""
     plain = line.plain
     if cell_len(plain) <= width:
         return [line]
     indent = min(len(plain) - len(plain.lstrip(" ")), width // 3)
-    rows = (line[indent:] if indent else line).wrap(
-        _WRAPPER, max(2, width - indent), overflow="fold"
-    )
-    return [Text(" " * indent) + row for row in rows] if indent else list(rows)
+    room = max(2, width - indent - hang)
+    first, *rest = (line[indent:] if indent else line).wrap(_WRAPPER, room, overflow="fold")
+    return [Text(" " * indent) + first, *(Text(" " * (indent + hang)) + row for row in rest)]
 
 
 def _indented(value: Any, indent: str, key: str, comma: str, *, top: bool = False) -> Iterator[str]:

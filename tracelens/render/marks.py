@@ -23,6 +23,7 @@ STATUSES = {
     "missing": ("… NO RESULT", "warn.strong"),
     "ok": ("ok", "good"),
 }
+_OPAQUE = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}")
 _FLAG_TONES = {"error": "bad", "thrash": "secondary"}
 
 
@@ -70,17 +71,20 @@ def label_line(label: Label, who: str, *, reveal: bool = False) -> Text:
 
 
 def run_title(run: Facts) -> str:
-    implied = run.id.startswith(run.task) or run.task == run.id
-    parts = [run.id, "" if implied else f"task {run.task}"]
-    parts.append("" if run.id.endswith(run.experiment) else run.experiment)
-    return dotted(one_line(part, 80) for part in parts)
+    """The id comes last if it says nothing, where a narrow title loses it first."""
+    task = "" if run.id.startswith(run.task) else f"task {run.task}"
+    experiment = "" if run.id.endswith(run.experiment) else run.experiment
+    parts = (task, experiment, run.id) if _OPAQUE.search(run.id) else (run.id, task, experiment)
+    return dotted(one_line(part, 100) for part in parts)
 
 
-def short_name(run: Facts) -> str:
-    """The id, unless it is a hash or UUID and the task says more."""
+def short_name(run: Summary) -> str:
+    """The id. Where that is a hash or UUID, the task, or failing that the request."""
     name = run.id.removesuffix(f"-{run.experiment}") or run.id
-    if run.task != run.id and re.search(r"[0-9a-f]{8}-?[0-9a-f]{4}", run.id):
+    if _OPAQUE.search(name):
         name = run.task if run.trial is None else f"{run.task}-{run.trial}"
+    if _OPAQUE.search(name) and run.opening:
+        return f"“{one_line(run.opening, 50)}”"
     return one_line(name)
 
 

@@ -108,11 +108,7 @@ class TranscriptDrawing(Outline):
     def _step(self, block: Block, width: int) -> list[Text]:
         step = self.run.steps[block.at]
         if isinstance(step, Message):
-            rows = self._speech(block, "answer" if step is self._answer else step.role, width)
-            if block.page or not (step.agent or step.role == "result"):
-                return rows
-            aside = "answers no known call" if step.role == "result" else one_line(step.agent or "")
-            return [Text(aside[:width], "secondary"), *rows]
+            return self._message(block, step, width)
         request, result = self.bodies(block[:2])
         drawing = CallDrawing(
             step, self.numbers[block.at], request, result, self.blind, self.reveal
@@ -121,8 +117,22 @@ class TranscriptDrawing(Outline):
             return drawing.page(block.page, width)
         return drawing.lines(width, unfolded=self.is_open(block))
 
-    def _speech(self, block: Block, voice: str, width: int) -> list[Text]:
+    def _message(self, block: Block, message: Message, width: int) -> list[Text]:
+        voice = "answer" if message is self._answer else message.role
+        name = one_line(message.agent or "", 40) if message.role == "assistant" else ""
+        if voice == "assistant" and name and len(name) < _MARGIN and name.isascii():
+            return self._speech(block, voice, width, name)
+        aside = "answers no known call" if voice == "result" else name
+        above = [Text(aside[:width], "secondary")] * bool(aside and not block.page)
+        return [
+            *above,
+            *self._speech(block, voice, width, "" if voice == "assistant" and name else None),
+        ]
+
+    def _speech(self, block: Block, voice: str, width: int, name: str | None = None) -> list[Text]:
         heading, tone, most = _VOICES[voice]
+        if name is not None:
+            heading, tone = name, "secondary"
         rows = self._body(block, most, width - _MARGIN) or [Text()]
         if voice in ("system", "reasoning", "event"):
             for row in rows:

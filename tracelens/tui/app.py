@@ -112,8 +112,10 @@ class Tracelens(App[None], inherit_bindings=False):
         if screen.is_modal and typed:
             await screen.type(one_line(typed, 10**6, reveal=True) if typed[1:] else typed)
         elif isinstance(event, events.Key) and (active := screen.active_bindings.get(event.key)):
+            if not screen.is_modal and active.binding.id not in keys.NEVER_WAIT:
+                await screen.ready()
             await self.run_action(active.binding.action, active.node)
-        elif isinstance(event, events.Key) and screen.is_modal is False and screen.blind:
+        elif isinstance(event, events.Key) and not screen.is_modal and screen.blind:
             self.say("That key is off in the blind queue. Escape leaves it.")
         if screen.is_modal and screen.is_active:
             screen.update()

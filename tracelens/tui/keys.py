@@ -107,4 +107,6 @@ GROUPS = {
     "Screens": SCREENS,
     "Everywhere": EVERYWHERE,
 }
+NEVER_WAIT = {"filter", "sort", *(key.id for key in (*SCREENS, *EVERYWHERE))}
+"""Keys that do not act on what is being found or built."""
 BY_ID = {key.id or "": key for group in GROUPS.values() for key in group}

@@ -55,9 +55,6 @@ class Labeller(Reader):
     def disputed(self) -> bool:
         return False
 
-    async def ready(self) -> None:
-        """Wait a moment for a run to show, if one is on its way."""
-
     # Showing a run.
 
     def present(self, summary: Summary | None, *, same_run: bool = False) -> None:
@@ -118,14 +115,13 @@ class Labeller(Reader):
 
     # Keys.
 
-    async def _on_screen(self) -> Summary:
-        await self.ready()
+    def _on_screen(self) -> Summary:
         if not self.summary:
             raise TracelensError("There is no run on screen to label.")
         return self.summary
 
     async def action_label(self, verdict: Verdict) -> None:
-        run, criterion = await self._on_screen(), self.workspace.criterion
+        run, criterion = self._on_screen(), self.workspace.criterion
         self.give(run, verdict)
         word = "unsure" if verdict == "unknown" else verdict
         self.saved(run, f"Saved: {criterion} {word}{'' if self.blind else f' on {run.id}'}")
@@ -143,10 +139,10 @@ class Labeller(Reader):
         await self.move(-1)
 
     async def action_note(self) -> None:
-        await self._ask_for_note(await self._on_screen(), None)
+        await self._ask_for_note(self._on_screen(), None)
 
     async def action_note_step(self) -> None:
-        run = await self._on_screen()
+        run = self._on_screen()
         step = self.drawing.position(self.pager.block) if self.drawing and self.pager.block else 0
         if not (self.drawing and step < len(self.drawing.run.steps)):
             raise TracelensError("Move to a step of the run first.")
@@ -167,7 +163,7 @@ class Labeller(Reader):
         await self.lens.ask(f"Note on {place}", save, shown)
 
     async def action_tag(self) -> None:
-        run = await self._on_screen()
+        run = self._on_screen()
         await choose_mode(self.lens, self.labelling, run, lambda said: self.saved(run, said))
 
     def action_undo(self) -> None:

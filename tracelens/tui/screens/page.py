@@ -1,6 +1,8 @@
 """What every screen has: the bars around it, and a way to hear of changes."""
 
-from collections.abc import Iterable
+import asyncio
+import time
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Protocol, cast
 
 from textual.app import ComposeResult
@@ -15,6 +17,9 @@ from tracelens.workspace import Workspace
 
 if TYPE_CHECKING:
     from tracelens.tui.app import Tracelens
+
+# How long a key waits for what it acts on. Past this, nobody is typing ahead.
+_PATIENCE = 2.0
 
 
 class Scrolls(Protocol):
@@ -54,6 +59,14 @@ class Page(Screen[None], inherit_bindings=False):
         yield Horizontal(*self.body(), id="body")
         yield StatusBar(blind=self.blind)
         yield KeyBar(self)
+
+    async def ready(self) -> None:
+        """Wait a moment for what a key would act on, if that is on its way."""
+
+    async def until(self, there: Callable[[], bool]) -> None:
+        due = time.monotonic() + _PATIENCE
+        while not there() and time.monotonic() < due:
+            await asyncio.sleep(0.01)
 
     def catch_up(self) -> None:
         """Runs, grades, labels or configuration may have changed."""

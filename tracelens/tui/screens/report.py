@@ -68,6 +68,13 @@ class Report(Sheet):
             self._builder.join(_BLINK)
             self.on_report_built()
 
+    async def ready(self) -> None:
+        def built() -> bool:
+            self.on_report_built()
+            return not self._builder
+
+        await self.until(built)
+
     def catch_up(self) -> None:
         self.rebuild(keep_place=True)
 

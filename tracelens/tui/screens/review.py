@@ -1,6 +1,5 @@
 """The Review screen: a list of runs beside the one that is being read."""
 
-import asyncio
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -29,8 +28,6 @@ from tracelens.tui.widgets.run_list import RunList
 from tracelens.workspace import Workspace
 from tracelens.workspace.ordering import check_order
 
-# How long a key waits for a run that is still being found. Past it, nobody is typing ahead.
-_PATIENCE = 2.0
 _GROWING_SECONDS = 10
 
 
@@ -103,7 +100,6 @@ class Review(Labeller):
 
     async def move(self, by: int, *, labelled: bool = False) -> None:
         selection = self.selection
-        await self.ready()
         if by > 0:
             await self._until(lambda: selection.cursor + 1 < len(selection.keys))
         # The row of a run that has gone is already that of the next.
@@ -122,13 +118,13 @@ class Review(Labeller):
             await self._until(lambda: self.summary is not None)
 
     async def _until(self, there: Callable[[], bool]) -> None:
-        due = time.monotonic() + _PATIENCE
-        while not there() and time.monotonic() < due:
-            if self.lens.indexer.progress is None and self.selection.settled:
-                return self.catch_up()
-            await asyncio.sleep(0.01)
-            self.catch_up()
-        return None
+        def there_or_never() -> bool:
+            never = self.lens.indexer.progress is None and self.selection.settled
+            if not there():
+                self.catch_up()
+            return there() or never
+
+        await self.until(there_or_never)
 
     def return_to(self, digest: str) -> None:
         if run := find(self.workspace, digest, self.selection.key or 0):
@@ -267,8 +263,7 @@ class Review(Labeller):
     def action_fold(self) -> None:
         return super().action_fold() if self.view is self.pager else self.action_switch_pane()
 
-    async def action_next_flag(self) -> None:
-        await self.ready()
+    def action_next_flag(self) -> None:
         if self._to_flag(1):
             return None
         selection, flagged = self.selection, set(self.workspace.catalog.flagged())

@@ -1,5 +1,6 @@
 """The list of runs. Only the rows in view are ever read from the catalog."""
 
+import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,6 +29,14 @@ class _Row(NamedTuple):
     outcome: Text
     flags: list[Text]
     label: Text
+
+
+class _Columns(NamedTuple):
+    name: int
+    experiment: int
+    """Zero unless the experiments in view differ and there is room."""
+    shared: int
+    """How many characters they all start with."""
 
 
 class RunList(Canvas):
@@ -82,22 +91,22 @@ class RunList(Canvas):
         unread = self.lens.workspace.at([key for key in keys if key not in self._rows])
         known = self._rows | {run.key: self._row(run) for run in unread}
         self._rows = {key: known[key] for key in keys if key in known}
-        widths = self._widths(width)
+        columns = self._columns(width)
         cursor = selection.cursor if self._has_cursor else None
         return [
-            _line(known[key], widths, width, here=position == cursor) if key in known else Text()
+            _line(known[key], columns, width, here=position == cursor) if key in known else Text()
             for position, key in enumerate(keys, self._top)
         ]
 
-    def _widths(self, width: int) -> tuple[int, int]:
-        """Of the names, and of the experiments where those in view differ and there is room."""
+    def _columns(self, width: int) -> _Columns:
         rows, room = self._rows.values(), width - _MARKS - _ROOM_FOR_FLAGS
         names = min(room, max((cell_len(row.name) for row in rows), default=0))
-        experiments = {row.experiment for row in rows}
+        experiments = [row.experiment for row in rows]
+        shared = len(os.path.commonprefix(experiments))  # noqa: RUF071 - not paths
         longest = min(
-            _LONGEST_EXPERIMENT, room - names - 1, max(map(cell_len, experiments or [""]))
+            _LONGEST_EXPERIMENT, room - names - 1, max(map(len, experiments or [""])) - shared
         )
-        return names, longest if len(experiments) > 1 and longest >= 3 else 0
+        return _Columns(names, longest if room - names > 3 else 0, shared)
 
     def _row(self, run: Summary) -> _Row:
         flags = [Text("crashed", "bad")] * (run.error is not None)
@@ -127,11 +136,12 @@ class RunList(Canvas):
         self.redraw()
 
 
-def _line(row: _Row, widths: tuple[int, int], width: int, *, here: bool) -> Text:
-    name = fitted(Text(_shortened(row.name, widths[0]), "strong" if here else ""), widths[0])
+def _line(row: _Row, columns: _Columns, width: int, *, here: bool) -> Text:
+    name = fitted(Text(_shortened(row.name, columns.name), "strong" if here else ""), columns.name)
     line = Text.assemble(("▸" if here else " ", "accent"), row.outcome, " ", name)
-    if widths[1]:
-        line += Text(" ") + fitted(Text(_shortened(row.experiment, widths[1]), "muted"), widths[1])
+    if columns.experiment:
+        telling = row.experiment[columns.shared :][: columns.experiment]
+        line += Text(" ") + fitted(Text(telling, "muted"), columns.experiment)
     for number, flag in enumerate(row.flags):
         if number and line.cell_len + flag.cell_len + 2 > width - row.label.cell_len:
             line.append("+", "muted")
@@ -143,8 +153,8 @@ def _line(row: _Row, widths: tuple[int, int], width: int, *, here: bool) -> Text
 
 
 def _shortened(name: str, width: int) -> str:
-    """Cut towards the front, since names mostly differ at their ends."""
-    if len(name) <= width:
+    """Cut an id near its front, since ids mostly differ at their ends. Words are left whole."""
+    if len(name) <= width or name.startswith("“"):
         return name
     head = width // 3
     return f"{name[:head]}…{name[len(name) - (width - head - 1) :]}"
