@@ -1,5 +1,6 @@
 import tomllib
 
+from tests.judge.serving import Server
 from tests.tui.user import DOWN, ENTER, ESCAPE, numbered, samples, stored, using
 
 
@@ -72,3 +73,17 @@ async def test_empty_reports_say_what_to_do(tmp_path):
             await user.sees(words)
         await user.type("J")
         assert "[judge]" in user.screen
+
+
+async def test_the_judge_runs_behind_the_screen_while_labelling_goes_on(tmp_path):
+    numbered(tmp_path)
+    with Server() as server:
+        settings = f'[judge]\nmodel = "owl"\nname = "first"\nbase_url = "{server.url}"\n'
+        (tmp_path / "tracelens.toml").write_text(settings)
+        async with using(tmp_path) as user:
+            await user.type("pf5J")
+            assert f"Judge 2 labelled runs  owl at {server.url}" in user.screen
+            await user.type("21p")
+            await user.sees("Judged 5 runs")
+            await user.sees("✓ first")
+    assert stored(tmp_path) == {"r0": "pass", "r1": "fail", "r2": "pass"}

@@ -39,9 +39,13 @@ class CallDrawing:
                 return body.page(0, room, reveal=self.reveal)
             return body.preview(_MOST_UNPAGED if unfolded else most, room, reveal=self.reveal)
 
-        request = [*wrapped(self._name(), left), *inset(shown(self.request, left - 2), "  ")]
+        name, arguments = self._name(), inset(shown(self.request, left - 2), "  ")
         result = [*wrapped(self._status(), right), *shown(self.result, right)]
-        return [*request, *_as_result(result)] if stacked else beside(request, result, left)
+        if stacked:
+            return [*wrapped(name, width), *arguments, *_as_result(result)]
+        if name.cell_len > left:
+            return [*wrapped(name, width), *beside(arguments, result, left)]
+        return beside([name, *arguments], result, left)
 
     def page(self, page: int, width: int) -> list[Text]:
         """A long call in full: the request's pages, then the result's."""

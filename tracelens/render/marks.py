@@ -23,7 +23,7 @@ STATUSES = {
     "missing": ("… NO RESULT", "warn.strong"),
     "ok": ("ok", "good"),
 }
-_OPAQUE = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}")
+_OPAQUE = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}|(?=[A-Za-z]*\d+[A-Za-z])[A-Za-z\d]{20}")
 _FLAG_TONES = {"error": "bad", "thrash": "secondary"}
 
 

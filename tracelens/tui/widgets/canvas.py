@@ -1,10 +1,12 @@
 """The base of every widget: it draws the lines in view, which are kept until it is redrawn."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
+from rich.console import Console
 from rich.segment import Segment
-from rich.style import Style
-from rich.text import Text
+from rich.style import Style, StyleType
+from rich.text import Span, Text
 from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
@@ -62,13 +64,20 @@ class Canvas(Widget):
         width, height = self.size
         if self._strips is None or len(self._strips) != height:
             lines = self.draw(width, height)[:height]
-            self._strips = [self._strip(line, width) for line in lines]
-            self._strips += [Strip.blank(width, self.rich_style)] * (height - len(lines))
+            base, painter = self.rich_style, self.lens.painter
+            self._strips = [
+                _strip(line.plain, line.style, tuple(line.spans), width, base, painter)
+                for line in lines
+            ]
+            self._strips += [Strip.blank(width, base)] * (height - len(lines))
         return self._strips[y]
 
-    def _strip(self, line: Text, width: int) -> Strip:
-        # Assembling turns the line's own style into a span. Every segment needs a style, or
-        # NO_COLOR crashes on it.
-        segments = Text.assemble(line).render(self.lens.painter)
-        base = self.rich_style
-        return Strip(Segment.apply_style(segments, base)).adjust_cell_length(width, base)
+
+@lru_cache(maxsize=256)  # Most lines of the list and the bars are the same after a key.
+def _strip(
+    plain: str, style: StyleType, spans: tuple[Span, ...], width: int, base: Style, painter: Console
+) -> Strip:
+    # The line's own style counts only as a span. Every segment needs a style, or NO_COLOR
+    # crashes on it.
+    segments = Text(plain, spans=[Span(0, len(plain), style), *spans]).render(painter)
+    return Strip(Segment.apply_style(segments, base)).adjust_cell_length(width, base)
