@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Generator, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from tracelens.catalog.database import Database, first_key
@@ -33,7 +34,7 @@ class Catalog(Listing):
         settings = cache_name((config.tools, config.flags, config.outcome, config.check))
         present: dict[str, Listed] = {}
         reading: dict[str, FileState] = {}
-        entries, jobs = iter(walk), list[Job]()
+        entries, plans = iter(walk), list[Iterator[Job]]()
         runs = len(self)
         try:
             # Until there is a run to show, each file is read as soon as it is found.
@@ -46,15 +47,15 @@ class Catalog(Listing):
                             yield Progress(present[entry.path].runs, None)
                 if runs:
                     yield Progress(runs, None)
-                jobs += planned
-            for entry in entries:
-                jobs += self._plan(entry, settings, present, reading)
+                plans.append(planned)
+            plans += (self._plan(entry, settings, present, reading) for entry in entries)
             if list(present) != list(self._files):
                 self.revision += 1
             self._files, self._by_id = present, {file.id: file for file in present.values()}
             self.walk, runs = walk, len(self)
-            done, total = 0, sum(job.size for job in jobs) or 1
-            for job, part in indexed(jobs, config, parallel=parallel):
+            unread = (present[path].entry.size - at.resumes_at for path, at in reading.items())
+            done, total = 0, sum(unread) or 1
+            for job, part in indexed(chain(*plans), config, parallel=parallel):
                 runs += self._take(job, part, reading)
                 done += job.size * part.ends_job
                 within = 0 if part.ends_job else (part.rows[-1].end or job.start) - job.start

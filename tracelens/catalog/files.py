@@ -9,6 +9,7 @@ from tracelens.catalog.walk import Entry
 from tracelens.formats.source import stamp_of
 
 _VERIFIED_WHOLE = 128 * 2**20
+_NOTHING = Yield()
 
 
 @dataclass(slots=True)
@@ -37,12 +38,17 @@ class FileState:
 
     @property
     def found(self) -> Yield:
-        if not self.settled.checksums:
+        if self.settled == _NOTHING:
             return self.rest
         total = Yield()
         total.extend(self.settled)
         total.extend(self.rest)
         return total
+
+    @property
+    def resumes_at(self) -> int:
+        """The end of the settled lines. An array has none, and is always read from its start."""
+        return self.settled.checksums[-1][0] if self.settled.checksums else 0
 
     def is_current(self, entry: Entry, settings: str) -> bool:
         same = (self.stamp, self.settings) == (entry.stamp, settings)
@@ -50,10 +56,11 @@ class FileState:
 
     def rewind(self, entry: Entry, settings: str, *, watched: bool) -> int:
         """Forget what must be read again, and give the offset at which to begin."""
-        if not (settings == self.settings and self._has_only_grown(entry, watched)):
+        resumable = self.resumes_at and settings == self.settings
+        if not (resumable and self._has_only_grown(entry, watched)):
             self.settled = Yield()
         self.stamp, self.settings, self.rest = "", settings, Yield()
-        return self.settled.checksums[-1][0] if self.settled.checksums else 0
+        return self.resumes_at
 
     def take(self, job: Job, part: Part) -> None:
         self.rest.extend(part.found)

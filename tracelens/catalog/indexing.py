@@ -1,8 +1,9 @@
-"""Turning a file, or a range of its lines, into rows of the catalog."""
+"""Turning a file, or a range of its records, into rows of the catalog."""
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +13,13 @@ from tracelens.config import Config
 from tracelens.flags import examine
 from tracelens.formats import Source
 from tracelens.formats.reading import Found, is_byte_range, is_divisible, read, read_records
+from tracelens.formats.records import Record
 from tracelens.model import Grade, GradeRow, Problem, Summary
-from tracelens.text.jsonio import encode
+from tracelens.text.jsonio import decode, encode
 
 _RANGE = 4 * 2**20
 _SMALLEST_TO_DIVIDE = 2**16
+_SMALLEST_ARRAY_TO_DIVIDE = 4 * _RANGE
 _RUNS_A_PART = 100
 _MOST_PROBLEMS = 1000
 
@@ -27,6 +30,10 @@ class Job(NamedTuple):
     stop: int | None = None
     """None for the whole file."""
     last: bool = True
+    elements: Sequence[tuple[int, int, int]] | None = None
+    """In a range of an array: the start, end and line of each element."""
+    faults: Sequence[Problem] = ()
+    """What was met in finding them."""
 
     @property
     def size(self) -> int:
@@ -113,14 +120,37 @@ class Part(NamedTuple):
 
 
 def jobs_for(entry: Entry, start: int) -> Iterator[Job]:
-    """A long file of lines is read in ranges, and an unfinished last line in a range of its own."""
-    path = Path(entry.path)
+    """A long file of lines, or a long array, is read in ranges."""
+    source = Source(Path(entry.path), entry.opened)
     small = entry.size < _SMALLEST_TO_DIVIDE or entry.grades_only
-    if not start and (small or not is_divisible(Source(path, entry.opened))):
+    if not start and (small or not is_divisible(source)):
         yield Job(entry)
-        return
+    elif start or source.layout == "lines":
+        yield from _ranges_of_lines(entry, start)
+    elif entry.size < _SMALLEST_ARRAY_TO_DIVIDE:
+        yield Job(entry)
+    else:
+        yield from _ranges_of_elements(entry, source)
+
+
+def _ranges_of_elements(entry: Entry, source: Source) -> Iterator[Job]:
+    """Only parsing finds where an element ends, but that is a small part of the work on it."""
+    start, elements = 0, []
     try:
-        with path.open("rb") as file:
+        for record in source.records():
+            elements.append((record.start, record.end, record.line))
+            if not start or record.end - start > _RANGE:
+                yield Job(entry, start, record.end, False, elements, source.problems)
+                start, elements, source.problems = record.end, [], []
+    except OSError as error:
+        source.warn(f"cannot be read: {error.strerror}")
+    yield Job(entry, start, entry.size, True, elements, source.problems)
+
+
+def _ranges_of_lines(entry: Entry, start: int) -> Iterator[Job]:
+    """An unfinished last line has a range of its own."""
+    try:
+        with Path(entry.path).open("rb") as file:
             file.seek(start)
             while start < entry.size:
                 file.seek(min(start + _RANGE, entry.size) - 1)
@@ -171,8 +201,17 @@ def is_unchanged(path: str, start: int, end: int, checksum: int) -> bool:
 def _read_range(source: Source, job: Job, found: Yield) -> Iterator[Found | GradeRow]:
     assert job.stop is not None
     data = source.bytes_at(job.start, job.stop)
+    if job.elements is not None:
+        source.problems += job.faults
+        return read_records(source, _elements_in(data, job), any_runs=True)
     found.lines, found.checksums = data.count(b"\n"), [(job.stop, zlib.crc32(data))]
-    return read_records(source, job.start, job.stop)
+    return read_records(source, source.records(job.start, job.stop), any_runs=bool(job.start))
+
+
+def _elements_in(data: bytes, job: Job) -> Iterator[Record]:
+    for start, end, line in job.elements or ():
+        with suppress(ValueError):  # The file has changed since, and will be read again.
+            yield Record(decode(data[start - job.start : end - job.start]), start, end, line)
 
 
 def _row(item: Found, source: Source, config: Config, found: Yield) -> Row | None:

@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from tracelens.catalog.indexing import Job, Part, index
@@ -22,39 +24,42 @@ _MOST_PROCESSES = 8
 Results = list[tuple[Job, Part]]
 
 
-def indexed(jobs: Sequence[Job], config: Config, *, parallel: bool) -> Iterator[tuple[Job, Part]]:
-    """Every part of every job, in order."""
+def indexed(jobs: Iterable[Job], config: Config, *, parallel: bool) -> Iterator[tuple[Job, Part]]:
+    """Every part of every job, in order. Jobs are taken only a little ahead of need."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
-    work = sum(job.size + _COST_OF_A_FILE for job in jobs if not _is_streamed(job))
-    if parallel and processes > 1 and work > _WORTH_PROCESSES:
-        return _in_processes(jobs, config, processes)
-    return _here(jobs, config)
+    jobs, ahead, work = iter(jobs), [], 0
+    for job in jobs if parallel and processes > 1 else ():
+        ahead.append(job)
+        work += 0 if _is_streamed(job) else job.size + _COST_OF_A_FILE
+        if work > _WORTH_PROCESSES:
+            return _in_processes(chain(ahead, jobs), config, processes)
+    return _here(chain(ahead, jobs), config)
 
 
-def _here(jobs: Sequence[Job], config: Config) -> Iterator[tuple[Job, Part]]:
+def _here(jobs: Iterable[Job], config: Config) -> Iterator[tuple[Job, Part]]:
     return ((job, part) for job in jobs for part in index(job, config))
 
 
-def _in_processes(jobs: Sequence[Job], config: Config, count: int) -> Iterator[tuple[Job, Part]]:
+def _in_processes(jobs: Iterable[Job], config: Config, count: int) -> Iterator[tuple[Job, Part]]:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
-    waiting, started = _batches(jobs), deque[tuple[list[Job], "Future[Results] | None"]]()
+
+    def start(batch: list[Job]) -> "tuple[list[Job], Future[Results] | None]":
+        with suppress(BrokenExecutor):
+            if not _is_streamed(batch[0]):
+                return batch, pool.submit(_index_batch, batch, config)
+        return batch, None
+
     try:
-        while waiting or started:
-            try:
-                while waiting and len(started) < 2 * count:
-                    sent = None if _is_streamed(waiting[0][0]) else waiting[0]
-                    future = pool.submit(_index_batch, sent, config) if sent else None
-                    started.append((waiting.popleft(), future))
-                batch, future = started[0]
+        starting = map(start, _batches(jobs))
+        started = deque(islice(starting, 2 * count))
+        while started:
+            (batch, future), results = started.popleft(), None
+            with suppress(BrokenExecutor):  # What a lost worker leaves is done here.
                 results = future.result() if future else None
-            except BrokenExecutor:
-                rest = [*(batch for batch, _ in started), *waiting]
-                yield from _here([job for batch in rest for job in batch], config)
-                return
-            started.popleft()
+            started.extend(islice(starting, 1))
             yield from results or _here(batch, config)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -65,15 +70,16 @@ def _is_streamed(job: Job) -> bool:
     return job.stop is None and job.size > _WORTH_PROCESSES
 
 
-def _batches(jobs: Sequence[Job]) -> deque[list[Job]]:
-    batches, size = deque[list[Job]](), _BATCH
+def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+    batch, size = list[Job](), 0
     for job in jobs:
-        if size >= _BATCH or _is_streamed(job):
-            batches.append([])
-            size = 0
-        batches[-1].append(job)
+        if batch and (size >= _BATCH or _is_streamed(job)):
+            yield batch
+            batch, size = [], 0
+        batch.append(job)
         size += job.size + _COST_OF_A_FILE
-    return batches
+    if batch:
+        yield batch
 
 
 def _index_batch(jobs: list[Job], config: Config) -> Results:

@@ -1,6 +1,6 @@
 """Finding a file's format, reading its runs, and reading one of them again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -58,7 +58,7 @@ def read(source: Source) -> Iterator[Found | GradeRow]:
                         run = _completed(item[1], reader.name, source, whole_file=True)
                         yield Found(Locator(_key(reader), item[0]), run)
         elif layout:
-            yield from read_records(source)
+            yield from read_records(source, source.records())
         elif source.magic.strip() and source.path.suffix.lower() in _JSON_SUFFIXES:
             raise Unreadable("not JSON")
         else:
@@ -66,16 +66,17 @@ def read(source: Source) -> Iterator[Found | GradeRow]:
 
 
 def read_records(
-    source: Source, start: int = 0, stop: int | None = None
+    source: Source, records: Iterable[Record], *, any_runs: bool = False
 ) -> Iterator[Found | GradeRow]:
-    """The runs of a file that no format claims as a whole, or of a range of its lines."""
+    """The runs in records of a file that no format claims as a whole."""
     strangers: list[int] = []
-    any_runs = bool(start)
-    for record in source.records(start, stop):
+    for record in records:
         known = len(source.problems)
         value, reader = _enveloped(record.value), None
-        with _reported(source):
+        try:
             reader = _record_format(value)
+        except Exception as error:
+            _report(error, source, "")
         if reader:
             any_runs = True
             yield from _read_record(reader, value, record, source)
@@ -107,14 +108,15 @@ def load(source: Source, locator: Locator) -> Run:
 
 
 def is_divisible(source: Source) -> bool:
-    """Whether the file is a run a line, so that `read_records` can take any range of it."""
+    """Whether the file is a run a line or an element, so that any of them can be read apart."""
     try:
-        if source.packed or source.layout != "lines":
+        if source.packed or source.layout not in ("lines", "array"):
             return False
-        with source.open() as file:
-            file.readline(_LONGEST_FIRST_LINE)
-            if file.tell() >= _LONGEST_FIRST_LINE or not file.read(2).strip():
-                return False
+        if source.layout == "lines":
+            with source.open() as file:
+                file.readline(_LONGEST_FIRST_LINE)
+                if file.tell() >= _LONGEST_FIRST_LINE or not file.read(2).strip():
+                    return False
         return any(map(_record_format, source.head)) and not file_format(source)
     except Exception:
         return False  # Reading it whole will name the cause.

@@ -18,6 +18,7 @@ Warn = Callable[[str, int], None]
 
 _WINDOW = 2**20
 _PEEK = 8 * 2**20
+_DECODER = json.JSONDecoder()
 _BETWEEN = re.compile(r"[ \t\r\n,]*")
 
 
@@ -134,7 +135,7 @@ class _Window:
     def take(self) -> Record:
         while True:
             try:
-                value, end = json.JSONDecoder().raw_decode(self.text, self.at)
+                value, end = _DECODER.raw_decode(self.text, self.at)
                 break
             except json.JSONDecodeError as error:
                 if not _at_end(error) or self.ended:
