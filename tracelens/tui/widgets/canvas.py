@@ -64,7 +64,7 @@ class Canvas(Widget):
         width, height = self.size
         if self._strips is None or len(self._strips) != height:
             lines = self.draw(width, height)[:height]
-            base, painter = self.rich_style, self.lens.painter
+            base, painter = self.rich_style, self.lens.themes.painter
             self._strips = [
                 _strip(line.plain, line.style, tuple(line.spans), width, base, painter)
                 for line in lines
