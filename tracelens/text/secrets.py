@@ -13,30 +13,36 @@ _NAMES = (
 )
 _SECRET_FIELD = re.compile(rf"(?:{_NAMES}|^secret|authorization|cookies?)$", re.IGNORECASE)
 _QUOTE = r"""\\*["']"""
+_IN_NAMES = ("key", "secret", "passw", "token")
 
-# In each pattern, the group `keep` is the part that stays readable.
+# In each pattern, the group `keep` is the part that stays readable. A pattern is slow, so it is
+# tried only on text that has one of its clues, in any letter case.
 _PATTERNS = [
-    re.compile(
+    (
+        ("-", "_", "akia", "asia", "aiza", "eyj"),
         r"(?P<keep>)(?:(?<![\w-])|(?<=\\n))(?:"
         r"(?:sk|xai|gsk|pplx|nvapi)[-_](?=[\w-]*[\dA-Z])[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}"
         r"|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|hf_[A-Za-z\d]{30,}"
         r"|lsv2_\w{30,}|xox[abprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z\d]{16}\b|AIza[\w-]{30,}"
-        r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"
+        r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
     ),
-    re.compile(r"(?P<keep>-----BEGIN [A-Z ]*PRIVATE KEY-----)(?:[\w+/=\s\\:,]|-(?!----))+"),
-    re.compile(r"(?P<keep>\b(?:[Bb]earer|(?<=: )Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{12,}"),
-    re.compile(r"(?P<keep>://[^\s:/@]{0,64}:)[^\s/@{$<]{3,128}(?=@)"),
-    re.compile(
-        rf"(?P<keep>(?:{_NAMES})(?:{_QUOTE})? ?[:=] ?{_QUOTE})"
+    (("-----",), r"(?P<keep>-----BEGIN [A-Z ]*PRIVATE KEY-----)(?:[\w+/=\s\\:,]|-(?!----))+"),
+    (
+        ("bearer", "basic"),
+        r"(?P<keep>\b(?:[Bb]earer|(?<=: )Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{12,}",
+    ),
+    (("://",), r"(?P<keep>://[^\s:/@]{0,64}:)[^\s/@{$<]{3,128}(?=@)"),
+    (
+        _IN_NAMES,
+        rf"(?i)(?P<keep>(?:{_NAMES})(?:{_QUOTE})? ?[:=] ?{_QUOTE})"
         rf"[^\s\"'\\{{$<\[]{{6,}}(?={_QUOTE})",
-        re.IGNORECASE,
     ),
     # Unquoted values need a digit, so that `password = self.password` stays readable.
-    re.compile(
-        rf"(?P<keep>(?:{_NAMES})(?:=|: ))(?=[\w+/-]*\d)[\w+/=!@#%^*-]{{8,}}(?![\w.(\[])",
-        re.IGNORECASE,
+    (
+        _IN_NAMES,
+        rf"(?i)(?P<keep>(?:{_NAMES})(?:=|: ))(?=[\w+/-]*\d)[\w+/=!@#%^*-]{{8,}}(?![\w.(\[])",
     ),
-    re.compile(rf"(?P<keep>[Cc]ookie(?:{_QUOTE})?: ?(?:{_QUOTE})?)[\w.-]+=[^\n\"'\\]{{8,}}"),
+    (("cookie",), rf"(?P<keep>[Cc]ookie(?:{_QUOTE})?: ?(?:{_QUOTE})?)[\w.-]+=[^\n\"'\\]{{8,}}"),
 ]
 
 
@@ -49,8 +55,10 @@ def _masked(value: Any, secret: bool = False) -> Any:
     if isinstance(value, str):
         if secret and value:
             return MASK
-        for pattern in _PATTERNS:
-            value = pattern.sub(rf"\g<keep>{MASK}", value)
+        folded = value.casefold()
+        for clues, pattern in _PATTERNS:
+            if any(map(folded.__contains__, clues)):
+                value = re.sub(pattern, rf"\g<keep>{MASK}", value)
         return value
     if isinstance(value, dict):
         return {key: _masked(item, bool(_SECRET_FIELD.search(key))) for key, item in value.items()}
