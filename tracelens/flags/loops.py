@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from tracelens.config.flags import Flags
 from tracelens.flags.batches import is_sweep, walks_a_list
+from tracelens.flags.purpose import purpose_of
 from tracelens.flags.status import text_of
 from tracelens.flags.streaks import Streak, Try, streaks_in, tries_in
 from tracelens.flags.tries import request_of
@@ -42,16 +43,22 @@ def loops_in(run: Run, limits: Flags) -> list[Loop]:
 
 
 def _could_loop(run: Run, limits: Flags) -> bool:
-    """A quick way out for the many short runs in which nothing recurs."""
-    calls = run.calls
-    if not limits.thrash_tries <= len(calls) < limits.thrash_waits:
-        return len(calls) >= limits.thrash_waits
-    most = len(calls) - limits.thrash_tries + 1
-    if len({call.status != "ok" or text_of(call) for call in calls}) <= most:
+    """A quick way out for the many runs in which no request or ending recurs often enough."""
+    calls, least = run.calls, min(limits.thrash_tries, limits.thrash_waits)
+    if len(calls) < least:
+        return False
+    endings = [len(text_of(call) or "") if call.status == "ok" else call.status for call in calls]
+    requests = [request_of(call) for call in calls]
+    if _recurs(endings, least) or _recurs(requests, least):
         return True
-    tools = [call.tool for call in calls]
-    requests = [request_of(call) for call in calls if tools.count(call.tool) >= limits.thrash_tries]
-    return len(set(requests)) < len(requests)
+    if not _recurs(requests, 2) and len(calls) < limits.thrash_waits:
+        return False
+    # Hand-offs go round with each request made twice, and thoughts need not recur at all.
+    return any(call.agent or purpose_of(call) in ("hand-off", "think") for call in calls)
+
+
+def _recurs(items: Sequence[Hashable], times: int) -> bool:
+    return len(set(items)) + times - 1 <= len(items) and max(Counter(items).values()) >= times
 
 
 def _recurring(hand_offs: list[Try]) -> list[Try]:

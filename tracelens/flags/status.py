@@ -76,7 +76,7 @@ def _of_tool(call: Call, text: str) -> Status:
         return "ok"
     sign = sign_in(text, call.arguments if isinstance(call.arguments, dict) else ())
     if not sign:
-        return "error" if exception_in(text) and purpose_of(call) == "run" else "ok"
+        return "error" if purpose_of(call) == "run" and exception_in(text) else "ok"
     purpose = purpose_of(call)
     if purpose in ("think", "answer"):
         return "error" if sign == "error" and text.startswith("Error:") else "ok"

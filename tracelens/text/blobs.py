@@ -18,8 +18,10 @@ def placeholder(kind: str, encoded: object = None) -> str:
 def without_blobs(text: str) -> str:
     if len(text) < 40:
         return text
-    if ";base64," in text:
+    if ";" in text and ";base64," in text:  # One character is far quicker to look for.
         text = _DATA_URL.sub(lambda found: placeholder(found[1], found[2]), text)
+    if len(text) < _SHORTEST:
+        return text
     # Probing for a stretch without spaces spares ordinary text the regular expression.
     half = _SHORTEST // 2
     for start in range(0, len(text) - half, half):
