@@ -48,8 +48,7 @@ def _could_loop(run: Run, limits: Flags) -> bool:
     if len(calls) < least:
         return False
     endings = [len(text_of(call) or "") if call.status == "ok" else call.status for call in calls]
-    requests = [request_of(call) for call in calls]
-    if _recurs(endings, least) or _recurs(requests, least):
+    if _recurs(endings, least) or _recurs(requests := [request_of(call) for call in calls], least):
         return True
     if not _recurs(requests, 2) and len(calls) < limits.thrash_waits:
         return False

@@ -44,10 +44,8 @@ class Try(NamedTuple):
     request: Hashable
     reply: str
     """Only worked out for a request that recurs."""
-
-    @property
-    def exchange(self) -> Hashable:
-        return self.request, self.reply
+    exchange: Hashable
+    """The request with its reply."""
 
 
 @dataclass(slots=True)
@@ -75,7 +73,7 @@ def tries_in(run: Run) -> list[Try]:
         started_by[call.depth + 1] = position
         actor = (call.agent, started_by.get(call.depth))
         reply = reply_in(text_of(call) or "") if asked[request] > 1 else ""
-        tries.append(Try(call, position, actor, purpose_of(call), request, reply))
+        tries.append(Try(call, position, actor, purpose_of(call), request, reply, (request, reply)))
     return tries
 
 

@@ -70,7 +70,7 @@ def as_text(value: Any, *, indent: bool = False) -> str:
 
 def canonical(value: Any) -> bytes:
     """The same bytes for the same data, however it was laid out. Digests depend on these."""
-    settled = _settled(value, MAX_DEPTH)
+    settled = value if _is_settled(value) else _settled(value, MAX_DEPTH)
     try:
         return orjson.dumps(settled, option=orjson.OPT_SORT_KEYS)
     except TypeError:
@@ -83,6 +83,25 @@ def _has_huge_integer(raw: bytes) -> bool:
     return _PAST_64_BITS in shape and (
         _PAST_64_BITS + b"0" in shape or b"-" + _PAST_64_BITS in shape
     )
+
+
+def _is_settled(value: Any) -> bool:
+    """Most transcripts hold no float, and looking is quicker than copying."""
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner: list[Any] = []
+        for item in level:
+            if (kind := type(item)) is str:
+                continue
+            if kind is dict:
+                inner += item.values()
+            elif kind is list:
+                inner += item
+            elif kind is float:
+                return False
+        if not (level := inner):
+            return True
+    return False
 
 
 def _settled(value: Any, depth: int) -> Any:
