@@ -51,12 +51,14 @@ def test_a_burst_typed_during_indexing_survives_a_kill(tmp_path):
     with terminal(tmp_path) as (_, type_until):
         type_until("", "Question 0?")
         burst = "pfu" * 10 + "mhelp, puff\x1b[D\x1b[Dz\rp]fzu" + "m\x1b[200~pasted puff\x1b[201~\r"
-        type_until(burst + "/task:r2999\rf", "on r2999")
+        type_until(burst + "/task:r40\ru/task:r2999\r", "Question 2999?")
+        type_until("f", "on r2999")
     expected = {f"r{n}": ("pass", "fail", "unknown")[n % 3] for n in range(30)}
     assert stored(tmp_path) == expected | {
         "r30": "pass",
         "r32": "unknown",
         "r33": None,
+        "r40": "unknown",
         "r2999": "fail",
     }
     notes = {id: note for id, note in stored(tmp_path, "note").items() if note}

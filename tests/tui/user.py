@@ -32,6 +32,15 @@ class User:
         handled = asyncio.Event()
         self.app.call_later(handled.set)
         await asyncio.wait_for(handled.wait(), 20)
+        await self.settle()
+
+    async def settle(self):
+        page = self.app.page
+        while (
+            page.tab == "review" and getattr(page, "selection", None) and page.selection.searching
+        ):
+            await self.pilot.pause(0.01)
+        await page.ready()
         await self.pilot.pause()
 
     @property
@@ -67,8 +76,9 @@ async def using(*paths, size=(120, 40), **options):
     app = application(*paths, **options)
     try:
         async with app.run_test(size=size) as pilot:
-            await pilot.pause()
-            yield User(app, pilot)
+            user = User(app, pilot)
+            await user.settle()
+            yield user
     finally:
         app.indexer.stop()
         app.remember_place()

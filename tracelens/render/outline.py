@@ -124,6 +124,20 @@ class Outline:
         )
         return sorted({start for start in starts if start >= 0})
 
+    def flag_from(self, block: Block, by: int) -> Block | None:
+        """The first flagged step after (1), before (-1) or from (0) a block, uncovered."""
+        here, flagged = self.position(block), self.flagged_steps()
+        earlier, later = (
+            [at for at in flagged if at < here],
+            [at for at in flagged if at >= here + by],
+        )
+        steps = earlier[-1:] if by < 0 else later
+        return self.uncover(Block("step", steps[0])) if steps else None
+
+    def call_at(self, block: Block | None) -> Call | None:
+        step = self.run.steps[block.at] if block and block.kind == "step" else None
+        return step if isinstance(step, Call) else None
+
     def is_paged(self, block: Block) -> bool:
         return self.is_open(block) and any(len(b.text) > PAGE for b in self.bodies(block[:2]))
 

@@ -1,4 +1,4 @@
-"""The application: it takes keys strictly in order, and moves between the screens."""
+"""The application: what the screens share, and the ways between them."""
 
 import gc
 import sys
@@ -7,25 +7,18 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
 from rich.text import Text
-from rich.theme import Theme
-from textual import events
-from textual.app import App
-from textual.binding import Binding
 from textual.message import Message
-from textual.screen import Screen
 
-from tracelens.errors import TracelensError, suggestion
-from tracelens.render.tones import tones
+from tracelens.errors import TracelensError
 from tracelens.text.clean import one_line, plural
-from tracelens.tui import keys
 from tracelens.tui.indexer import Indexer
+from tracelens.tui.keyboard import KeyboardApp
 from tracelens.tui.screens.page import Page
 from tracelens.tui.screens.review import Review
 from tracelens.tui.selection import Wanted
-from tracelens.tui.settings import Place, load_settings, save_place, save_theme
-from tracelens.tui.themes import DEFAULT_THEME, load_palettes
+from tracelens.tui.settings import Place, load_settings, save_theme
+from tracelens.tui.themes import Themes
 from tracelens.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,7 +31,7 @@ class News(Message):
     """Something in the workspace has changed. Any thread may post it."""
 
 
-class Tracelens(App[None], inherit_bindings=False):
+class Tracelens(KeyboardApp):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
 
@@ -53,32 +46,26 @@ class Tracelens(App[None], inherit_bindings=False):
         """The digests that have a verdict on the current criterion."""
         self.judging: Judging | None = None
         self._review, self._blind_at_first = Review(workspace, place), blind
-        self._settings = load_settings()
-        self._palettes, self._theme_problems = load_palettes()
-        for name, palette in self._palettes.items():
-            self.register_theme(palette.for_textual(name))
-        if (theme := self._settings.theme) not in self._palettes:
-            self._theme_problems.append(f"no theme {theme}. {suggestion(theme, self._palettes)}")
-        self._use_theme(theme if theme in self._palettes else DEFAULT_THEME)
+        settings = load_settings()
+        self.remapped = settings.keys
+        self.themes = Themes(self, settings.theme)
 
     async def on_mount(self) -> None:
-        self.set_keymap(self._settings.keys)
+        self.set_keymap(self.remapped)
         self.install_screen(self._review, "review")
         self.count_labelled()
         await (self.action_blind_queue() if self._blind_at_first else self.enter(self._review))
-        self.call_after_refresh(self._start_work)
+        self.call_after_refresh(self.start_work)
 
-    def _start_work(self) -> None:
-        """After the first frame, or at the first key if that comes sooner."""
+    def start_work(self) -> None:
+        """After the first frame, or sooner if a key is waiting for runs."""
         if self.indexer.started:
             return
-        self.indexer.start(self.news, lambda error: self.call_from_thread(self._fail, error))
+        self.indexer.start(self.news, lambda error: self.call_later(_raise, error))
         gc.freeze()  # What exists now lives on, and scanning it would slow every few keys.
+        gc.set_threshold(20_000)  # Opening a long run makes many objects, and no garbage.
         gc.enable()
         sys.setswitchinterval(0.001)  # So that a key does not wait behind the indexer.
-
-    def _fail(self, error: Exception) -> None:
-        self.call_later(_raise, error)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints every local variable, and those hold run text and keys."""
@@ -89,56 +76,7 @@ class Tracelens(App[None], inherit_bindings=False):
             self.judging.stop()
 
     def remember_place(self) -> None:
-        if self._review.runs.selection:
-            save_place(self.workspace, self._review.place)
-
-    # Keys.
-
-    async def on_event(self, event: events.Event) -> None:
-        """Finish each key before taking the next.
-
-        Textual passes keys through several queues, where a fast one overtakes a slow one: the
-        letters of a note would label runs.
-        """
-        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
-            return await super().on_event(event)
-        self._start_work()
-        screen: Any = self.screen
-        typed = (
-            event.text
-            if isinstance(event, events.Paste)
-            else event.is_printable and event.character
-        )
-        if screen.is_modal and typed:
-            await screen.type(one_line(typed, 10**6, reveal=True) if typed[1:] else typed)
-        elif isinstance(event, events.Key) and (active := screen.active_bindings.get(event.key)):
-            if not screen.is_modal and active.binding.id not in keys.NEVER_WAIT:
-                await screen.ready()
-            await self.run_action(active.binding.action, active.node)
-        elif isinstance(event, events.Key) and not screen.is_modal and screen.blind:
-            self.say("That key is off in the blind queue. Escape leaves it.")
-        if screen.is_modal and screen.is_active:
-            screen.update()
-        return None
-
-    async def run_action(self, *arguments: Any, **options: Any) -> bool:
-        try:
-            return await super().run_action(*arguments, **options)
-        except TracelensError as error:
-            self.complain(error)
-            return True
-
-    def keys_of(self, screen: Screen[Any], *, every: bool = False) -> list[Binding]:
-        """A screen's bindings in the order of `keys`: for each action the first, or `every` one."""
-        order = [(b.id, b.tooltip) for group in keys.GROUPS.values() for b in group]
-        bindings = [active.binding for active in screen.active_bindings.values()]
-        bindings.sort(key=lambda b: order.index((b.id, b.tooltip)))
-        first = {binding.id: binding for binding in reversed(bindings)}
-        return [binding for binding in bindings if every or first[binding.id] is binding]
-
-    def key_for(self, action: str) -> str:
-        key = self._settings.keys.get(action, keys.BY_ID[action].key).split(",")[0].strip()
-        return self.get_key_display(Binding(key, action))
+        self._review.remember_place()
 
     # Telling and asking.
 
@@ -209,7 +147,7 @@ class Tracelens(App[None], inherit_bindings=False):
     def warnings(self) -> list[str]:
         folder = f"{self.workspace.folder}/"
         problems = (str(problem).removeprefix(folder) for problem in self.indexer.problems)
-        return [*self._theme_problems, *problems]
+        return [*self.themes.problems, *problems]
 
     # Screens.
 
@@ -221,7 +159,10 @@ class Tracelens(App[None], inherit_bindings=False):
 
     async def enter(self, screen: Any) -> None:
         await self.push_screen(screen)
-        screen.opened() if screen.is_modal else self.on_news()
+        if screen.is_modal:
+            screen.opened()
+        else:
+            self.on_news()
 
     async def leave(self) -> None:
         left = self.screen
@@ -269,27 +210,20 @@ class Tracelens(App[None], inherit_bindings=False):
 
     async def action_palette(self) -> None:
         page = self.page
-        bindings = {binding.tooltip: binding for binding in self.keys_of(page)}
+        bindings = {key.tooltip: key for group in page.key_groups.values() for key in group}
 
         async def run(name: str) -> None:
             await self.run_action(bindings[name].action, page)
 
-        await self.choose("Action", {n: self.get_key_display(b) for n, b in bindings.items()}, run)
+        await self.choose("Action", {n: self.key_for(b.id or "") for n, b in bindings.items()}, run)
 
     async def action_choose_theme(self) -> None:
         def use(name: str) -> None:
-            self._use_theme(name)
+            self.themes.use(name)
             save_theme(name)
 
-        choices = {name: "in use" * (name == self.theme) for name in self._palettes}
+        choices = {name: "in use" * (name == self.theme) for name in self.themes.palettes}
         await self.choose("Theme", choices, use)
-
-    def _use_theme(self, name: str) -> None:
-        palette = self._palettes[name]
-        own = {"selected": f"on {palette.surface}", "tab": f"bold reverse {palette.accent}"}
-        self.painter = Console(theme=Theme(tones(palette).styles | own), markup=False, emoji=False)
-        """Turns the names of tones into this theme's colours."""
-        self.theme = name
 
 
 def _raise(error: Exception) -> None:

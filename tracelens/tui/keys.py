@@ -97,7 +97,8 @@ EVERYWHERE = [
 GROUPS = {
     "Labelling": LABELLING,
     "Review": REVIEW,
-    "Reading": READING + AGENTS,
+    "Reading": READING,
+    "Several agents": AGENTS,
     "Reports": REPORT,
     "Failures": FAILURES,
     "Scorecard": SCORECARD,

@@ -4,13 +4,16 @@ import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+from rich.console import Console
+from rich.style import Style
+from textual.app import App
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from tracelens.config.file import toml_text
 from tracelens.errors import suggestion
 from tracelens.places import settings_folder, shipped
-from tracelens.render.tones import Colours
+from tracelens.render.tones import Colours, tones
 
 DEFAULT_THEME = "dark"
 
@@ -38,6 +41,27 @@ class Palette(Colours):
             dark=self.dark,
             variables={"border-blurred": self.faint, "text-muted": self.muted},
         )
+
+
+class Themes:
+    painter: Console
+    """Turns the names of tones into the colours of the theme in use."""
+
+    def __init__(self, app: App[None], wanted: str) -> None:
+        self._app = app
+        self.palettes, self.problems = load_palettes()
+        if wanted not in self.palettes:
+            self.problems.append(f"there is no theme {wanted}. {suggestion(wanted, self.palettes)}")
+        self.use(wanted if wanted in self.palettes else DEFAULT_THEME)
+
+    def use(self, name: str) -> None:
+        palette = self.palettes[name]
+        theme = tones(palette)
+        theme.styles["selected"] = Style(bgcolor=palette.surface)
+        theme.styles["tab"] = Style(color=palette.accent, bold=True, reverse=True)
+        self.painter = Console(theme=theme, markup=False, emoji=False)
+        self._app.register_theme(palette.for_textual(name))
+        self._app.theme = name
 
 
 def load_palettes() -> tuple[dict[str, Palette], list[str]]:

@@ -123,15 +123,10 @@ class Picker(Dialog):
         typed = self.input.value.strip()
         words = typed.lower().split()
         fitting = [name for name in self._choices if all(word in name.lower() for word in words)]
-        fitting.sort(
-            key=lambda name: (
-                name.lower() != typed.lower(),
-                not name.lower().startswith(typed.lower()),
-            )
-        )
-        exact = fitting and fitting[0].lower() == typed.lower()
-        # A new name comes first, or one that is part of an old name could never be given.
-        return [typed, *fitting] if self._new and typed and not exact else fitting
+        begun = [name for name in fitting if name.lower().startswith(typed.lower())]
+        begun.sort(key=lambda name: name.lower() != typed.lower())
+        is_new = self._new and typed and not (begun and begun[0].lower() == typed.lower())
+        return list(dict.fromkeys([*begun, *[typed] * bool(is_new), *fitting]))
 
     async def type(self, text: str) -> None:
         numbers = {str(n): name for n, name in enumerate(self._offered()[:_MOST_CHOICES], 1)}

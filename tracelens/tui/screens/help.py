@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table
-from tracelens.tui import keys
 from tracelens.tui.screens.advice import NO_TIERS
 from tracelens.tui.screens.page import Page
 from tracelens.tui.screens.report import Sheet
@@ -25,21 +24,13 @@ class Help(Sheet):
 
 
 def _keys_document(lens: "Tracelens", page: Page) -> Document:
-    active: dict[tuple[str | None, str], list[str]] = {}
-    for binding in lens.keys_of(page, every=True):
-        active.setdefault((binding.id, binding.tooltip), []).append(lens.get_key_display(binding))
     document: Document = []
-    for title, group in sorted(keys.GROUPS.items(), key=lambda item: item[0].lower() != page.tab):
-        names = [(binding.id, binding.tooltip) for binding in group]
-        if names[0] in active and (
-            title.lower() == page.tab or all(n in active for n in names[:3])
-        ):
-            rows: list[list[Cell]] = [
-                [Span("  ".join(active.pop(name)[:2]).ljust(12), "accent"), name[1]]
-                for name in names
-                if name in active
-            ]
-            document += [Heading(title), Table(["", ""], rows)]
+    for title, group in page.key_groups.items():
+        pressed = ("  ".join(lens.keys_for(key.id or "")[:2]).ljust(14) for key in group)
+        rows = [
+            (Span(text, "accent"), key.tooltip) for text, key in zip(pressed, group, strict=True)
+        ]
+        document += [Heading(title), Table(["", ""], rows)]
     if page.tab == "review":
         document += [Heading("Marks"), Paragraph(_LEGEND)]
         document += [] if lens.workspace.catalog.tiered else [Paragraph(NO_TIERS)]

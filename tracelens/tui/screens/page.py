@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Protocol, cast
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.geometry import Size
 from textual.screen import Screen
 from textual.widget import Widget
 
+from tracelens.tui import keys
 from tracelens.tui.widgets.bars import KeyBar, StatusBar, TopBar
 from tracelens.tui.widgets.canvas import Canvas
 from tracelens.workspace import Workspace
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from tracelens.tui.app import Tracelens
 
 # How long a key waits for what it acts on. Past this, nobody is typing ahead.
-_PATIENCE = 2.0
+_PATIENCE = 3.0
 
 
 class Scrolls(Protocol):
@@ -51,6 +53,17 @@ class Page(Screen[None], inherit_bindings=False):
     def can_go_back(self) -> bool:
         return True
 
+    @property
+    def key_groups(self) -> dict[str, list[Binding]]:
+        """The groups of keys that work here, the screen's own first."""
+        own = [key for kind in type(self).__mro__ for key in vars(kind).get("BINDINGS", ())]
+        groups = sorted(keys.GROUPS.items(), key=lambda item: item[0].lower() != self.tab)
+        return {title: group for title, group in groups if all(key in own for key in group)}
+
+    def unknown_key(self) -> None:
+        if self.blind:
+            self.lens.say("That key is off in the blind queue. Escape leaves it.")
+
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
 
@@ -66,7 +79,8 @@ class Page(Screen[None], inherit_bindings=False):
     async def until(self, there: Callable[[], bool]) -> None:
         due = time.monotonic() + _PATIENCE
         while not there() and time.monotonic() < due:
-            await asyncio.sleep(0.01)
+            self.lens.start_work()
+            await asyncio.sleep(0.03)
 
     def catch_up(self) -> None:
         """Runs, grades, labels or configuration may have changed."""

@@ -11,11 +11,10 @@ from textual.content import Content
 from textual.widget import Widget
 
 from tracelens.errors import TracelensError
-from tracelens.model import Call, Run, Summary, Verdict
+from tracelens.model import Run, Summary, Verdict
 from tracelens.model.label import Origin
 from tracelens.query import Query
 from tracelens.render.marks import dotted, run_costs, run_title, verdict_word
-from tracelens.render.outline import Block
 from tracelens.text.clean import plural
 from tracelens.tui import keys
 from tracelens.tui.following import find, latest
@@ -23,7 +22,7 @@ from tracelens.tui.screens import advice
 from tracelens.tui.screens.labeller import Labeller
 from tracelens.tui.screens.reader import Viewer
 from tracelens.tui.selection import Selection, Wanted
-from tracelens.tui.settings import Place
+from tracelens.tui.settings import Place, save_place
 from tracelens.tui.widgets.run_list import RunList
 from tracelens.workspace import Workspace
 from tracelens.workspace.ordering import check_order
@@ -46,31 +45,29 @@ class Review(Labeller):
         self.runs = RunList(self._go)
         self.came_from: str | None = None
         """The report that opened these runs."""
-        self._place = place
+        self._place = self._remembered = place
+        self._sought: int | None = None
+        """The key of the run to show once the search has come to it."""
         self._finished = self._gone = False
         self._grew_at = float("-inf")
-        self._config = workspace.config
+        self._workspace, self._config = workspace, workspace.config
 
     def body(self) -> Iterable[Widget]:
         return self.runs, self.frame
 
     def on_mount(self) -> None:
         place = self._place
-        self.select(Wanted(place.filter, place.order))
-        if place.digest and not self.selection.searching:
-            run = find(self.workspace, place.digest, place.key)
-            if run and run.key in self.selection.keys:
-                self._go(self.selection.keys.index(run.key))
+        left_at = find(self.workspace, place.digest, place.key) if place.digest else None
+        self.select(Wanted(place.filter, place.order), left_at)
         self.set_interval(0.25, self._tick)
 
     def on_unmount(self) -> None:
         self.selection.cancel()
 
-    @property
-    def place(self) -> Place:
-        """Where to take up the work next time."""
-        wanted = self.selection.wanted
-        return replace(self._place, filter=wanted.filter, order=wanted.order)
+    def remember_place(self) -> None:
+        if self._place != self._remembered:
+            self._remembered = self._place
+            save_place(self._workspace, self._place)
 
     @property
     def can_go_back(self) -> bool:
@@ -78,20 +75,30 @@ class Review(Labeller):
 
     # The list.
 
-    def select(self, wanted: Wanted, *, stay: bool = False) -> None:
-        key = self.summary.key if self.summary and stay else None
+    def select(self, wanted: Wanted, start: Summary | None = None) -> None:
         if self.runs.selection:
             self.runs.selection.cancel()
         self.runs.selection = self.selection = Selection(self.workspace, wanted, self.lens.news)
         self.pager.found = Query(wanted.filter).needed_text
         self.runs.forget()
-        self._go(self.selection.keys.index(key) if key and key in self.selection.keys else 0)
+        self._sought, self._finished = start.key if start else 0, False
+        self._arrive()
         self.redraw_bars()
+
+    def _arrive(self) -> None:
+        """Show the sought run, or else the first, as soon as it is known which that is."""
+        keys, sought = self.selection.keys, self._sought
+        if sought and sought in keys:
+            self._go(keys.index(sought))
+        elif not self.selection.searching or (keys and not sought):
+            self._go(0)
+        else:
+            self.present(None)
 
     def _go(self, position: int) -> None:
         self.selection.cursor = max(0, min(position, len(self.selection.keys) - 1))
         self._finished = self._gone = False
-        self._grew_at = float("-inf")
+        self._sought, self._grew_at = None, float("-inf")
         self.runs.follow_cursor()
         self.present(next(self._at_cursor(), None))
 
@@ -147,6 +154,7 @@ class Review(Labeller):
     # Keeping up with the files.
 
     def _tick(self) -> None:
+        self.remember_place()  # A closed terminal gives no later chance.
         if self.selection.searching:
             self.catch_up()
         elif 0 < time.monotonic() - self._grew_at - _GROWING_SECONDS < 1:
@@ -159,7 +167,9 @@ class Review(Labeller):
         except TracelensError as error:
             self.lens.complain(error)
         self.runs.forget()
-        if self.summary and self.drawing:
+        if self._sought is not None:
+            self._arrive()
+        elif self.summary and self.drawing:
             self._follow(self.summary, self.drawing.run)
         elif not self._finished:
             self.present(next(self._at_cursor(), None))
@@ -197,13 +207,16 @@ class Review(Labeller):
     def show_labels(self) -> None:
         super().show_labels()
         selection, run = self.selection, self.summary
-        self._place = Place(run.digest, run.key) if run else self._place
+        if run:
+            self._place = Place(
+                run.digest, run.key, selection.wanted.filter, selection.wanted.order
+            )
         self.runs.update(
             has_cursor=not (self._finished or self._gone), changed=run.key if run else None
         )
         self.frame.border_title = Content(run_title(run)) if run else None
         self.frame.border_subtitle = self._facts(run) if run else None
-        if not run and (self._finished or not selection.keys):
+        if not run and (self._finished or self._sought is not None or not selection.keys):
             self.pager.placeholder = advice.for_review(self.lens, selection, self._finished)
             self.pager.redraw()
 
@@ -242,10 +255,10 @@ class Review(Labeller):
     async def action_back(self) -> None:
         if self.came_from:
             report, self.came_from = self.came_from, None
-            self.select(Wanted(), stay=True)
+            self.select(Wanted(), self.summary)
             await self.lens.action_go(report)
         elif self.selection.wanted != Wanted():
-            self.select(Wanted(), stay=True)
+            self.select(Wanted(), self.summary)
         else:
             self.search("")
 
@@ -279,17 +292,10 @@ class Review(Labeller):
             self.lens.say("There is no earlier flag in this run.")
 
     def _to_flag(self, by: int) -> bool:
-        if not (self.drawing and self.pager.block):
-            return False
-        here, flagged = self.drawing.position(self.pager.block), self.drawing.flagged_steps()
-        steps = (
-            [s for s in reversed(flagged) if s < here]
-            if by < 0
-            else [s for s in flagged if s >= here + by]
-        )
-        if steps:
-            self.pager.go_to(self.drawing.uncover(Block("step", steps[0])))
-        return bool(steps)
+        block = self.drawing and self.pager.block and self.drawing.flag_from(self.pager.block, by)
+        if block:
+            self.pager.go_to(block)
+        return bool(block)
 
     async def action_source(self) -> None:
         from tracelens.render.source import SourceDrawing
@@ -309,13 +315,7 @@ class Review(Labeller):
     def _mark(self, kind: Literal["fallback", "silent"]) -> None:
         from tracelens.config.editing import toggle_tool
 
-        block = self.pager.block
-        call = (
-            self.drawing.run.steps[block.at]
-            if self.drawing and block and block.kind == "step"
-            else None
-        )
-        if not isinstance(call, Call):
+        if not (call := self.drawing and self.drawing.call_at(self.pager.block)):
             raise TracelensError(f"Move to a call first, to mark its tool as {kind}.")
         path = self.workspace.config_path
         listed = toggle_tool(path, kind, call.name)

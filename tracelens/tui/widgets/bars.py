@@ -1,6 +1,7 @@
 """The three lines around every screen: where you are, what just happened, and the keys."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,6 +68,12 @@ class StatusBar(Canvas):
             apart(Text(" ") + (lens.message or self._store(width - right.cell_len)), right, width)
         ]
 
+    @cached_property
+    def _read_only(self) -> bool:
+        home = self.lens.workspace.store.home
+        nearest = next(place for place in (home, *home.parents) if os.path.lexists(place))
+        return not os.access(nearest, os.W_OK)
+
     def _tally(self) -> str:
         lens = self.lens
         untiered = (
@@ -78,6 +85,8 @@ class StatusBar(Canvas):
 
     def _store(self, room: int) -> Text:
         workspace = self.lens.workspace
+        if self._read_only:
+            return Text("Read-only: to label, start again with --store DIR.", "bad.strong")
         who = f"{one_line(workspace.reviewer, 20)} labels into "
         store, room = one_line(shortest(workspace.store.home)), max(12, room - len(who) - 1)
         return Text(who + (store if len(store) <= room else f"…{store[1 - room :]}"), "muted")

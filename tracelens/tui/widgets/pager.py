@@ -201,7 +201,7 @@ class Pager(Canvas):
 
     def _wrapped_placeholder(self, width: int) -> Iterator[Text]:
         for line in self.placeholder:
-            yield from line.wrap(self.lens.painter, max(10, width))
+            yield from line.wrap(self.lens.themes.painter, max(10, width))
 
 
 class _Gap(Text):

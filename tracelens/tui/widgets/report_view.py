@@ -110,7 +110,7 @@ class ReportView(Canvas):
         width = max(20, (self.size.width or self.app.size.width) - 2)
         if self._laid_out_for == width:
             return
-        drawing, painter = Drawing(self.document, width), self.lens.painter
+        drawing, painter = Drawing(self.document, width), self.lens.themes.painter
         self._laid_out_for, self._links = width, drawing.links
         self._lines, self._places, self._extents = [], {}, {}
         options = painter.options.update(width=width)
