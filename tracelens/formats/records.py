@@ -143,8 +143,9 @@ class _Window:
                 self.extend()
             except RecursionError:
                 raise ValueError(TOO_DEEP) from None
-        if not (text := self.text[self.at : end]).isascii():
-            value = decode(text.encode("latin-1"))
+        if not self.text[self.at : end].isascii():
+            del value  # Its strings are garbled, and there may not be room for it twice.
+            value = decode(self.text[self.at : end].encode("latin-1"))
         record = Record(value, self.offset + self.at, self.offset + end, self.line)
         self.advance(end)
         return record
