@@ -147,10 +147,11 @@ def test_an_unknown_version_is_named(tmp_path):
     [
         ("Exit code 1\n\n[error] tool reported failure", "", 1),
         ("Exit code: 2\nWall time: 1 seconds\nOutput:\nno", "no", 2),
-        ("Chunk ID: a\nWall time: 1\nProcess exited with code 0\nTokens: 1\nOutput:\nhi", "hi", 0),
+        ("Chunk ID: a\nProcess exited with code 0\nOriginal token count: 1\nOutput:\nhi", "hi", 0),
         ("hi\n[The command completed with exit code 3.]\n[Python interpreter: /py]", "hi", 3),
         ("as expected\nExit code: 1", "as expected\nExit code: 1", None),
     ],
 )
 def test_each_agent_wraps_a_commands_output_in_its_own_way(text, output, code):
-    assert unwrapped(text) == {"output": output, "exit_code": code, "status": None}
+    facts = unwrapped(text)
+    assert (facts["output"], facts["exit_code"], facts["status"]) == (output, code, None)

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
+from tests.formats.reading_aids import said
 from tests.support import FIXTURES, runs_in, write_lines
 from tracelens.config import Config
 from tracelens.flags import examine
 from tracelens.formats import Source
 from tracelens.formats.reading import read
-from tracelens.model import Message
 
 LOG = FIXTURES / "formats" / "inspect" / "library.json"
 ANSWERED = [{"role": "user", "content": "Where?"}, {"role": "assistant", "content": "Here."}]
@@ -27,10 +27,6 @@ def run_with(log, tmp_path):
         return runs_in(write_lines(tmp_path / "log.json", [log]))[0]
 
     return make
-
-
-def said(run):
-    return [(step.role, step.text) for step in run.steps if isinstance(step, Message)]
 
 
 def verdicts(run):
@@ -210,3 +206,18 @@ def test_an_unknown_version_is_named(log, tmp_path):
     source = Source(write_lines(tmp_path / "a.json", [log | {"version": 9}]))
     assert list(read(source)) == []
     assert "unknown version 9" in source.problems[0].cause
+
+
+def test_a_sub_agents_calls_are_told_under_its_call_but_not_counted(run_with):
+    request = {"id": "a", "function": "clerk", "arguments": {}}
+    inner = {"id": "b", "function": "shelf", "arguments": {"n": 4}, "result": "attachment://r"}
+    events = [
+        {"event": "span_begin", "id": "s1", "type": "tool", "name": "clerk"},
+        {"event": "tool", **request},
+        {"event": "span_begin", "id": "s2", "parent_id": "s1", "type": "agent"},
+        {"event": "tool", "span_id": "s2", **inner},
+    ]
+    messages = [{"role": "assistant", "tool_calls": [request]}, ANSWERED[1]]
+    run = run_with(messages=messages, events=events, attachments={"r": "Atlas"})
+    assert [step.depth for step in run.steps] == [0, 1, 0]
+    assert (run.steps[1].text, len(run.calls)) == ('shelf {"n":4}\nAtlas', 1)

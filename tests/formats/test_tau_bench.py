@@ -1,16 +1,12 @@
 import json
 
+from tests.formats.coding_agents import said
 from tests.support import FIXTURES, runs_in, write_lines
-from tracelens.model import Message
 from tracelens.model.run import digest_of
 
 FOLDER = FIXTURES / "formats" / "tau-bench"
 TOOL_CALLING = FOLDER / "tool-calling.json"
 REACT = next(FOLDER.glob("react-*"))
-
-
-def said(run, role):
-    return [step.text for step in run.steps if isinstance(step, Message) and step.role == role]
 
 
 def test_a_reused_call_id_keeps_each_result_beside_its_call():

@@ -117,3 +117,17 @@ def test_a_lone_agent_is_named_once_and_not_on_each_step(tmp_path):
     run = run_of(tmp_path, *lead())
     assert {step.agent for step in run.steps} == {None}
     assert run.metadata["agent"] == "lead"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("RunnableAssign<agent_scratchpad>", "AGENT"),
+        ("ToolsAgentOutputParser", "AGENT"),
+        ("OpenAI._prepare_chat_with_tools", "LLM"),
+    ],
+)
+def test_a_frameworks_own_steps_are_neither_agents_nor_model_calls(name, kind, tmp_path):
+    step = span(name, 0, {"openinference.span.kind": kind, "output.value": '{"notes": []}'})
+    reply = chat("m", 1, [says("user", "Hi.")], says("assistant", "Hello."))
+    assert told(run_of(tmp_path, step, reply)) == ["user: Hi.", "Hello."]

@@ -117,3 +117,10 @@ def test_a_person_is_not_scored_against_their_own_annotation(tmp_path):
     with Workspace([path]).index() as workspace:
         report = calibrate(workspace, human=path)
     assert [scored.grader.name for scored in report.graders] == ["llm"]
+
+
+def test_a_row_of_an_mlflow_search_is_the_same_run_as_its_trace(tmp_path):
+    path = FIXTURES / "formats" / "mlflow" / "trace.json"
+    trace, [whole] = json.loads(path.read_text()), runs_in(path)
+    row = run_of(tmp_path, trace["info"] | trace["data"])
+    assert (row.digest, row.grades) == (whole.digest, whole.grades)

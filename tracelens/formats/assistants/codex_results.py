@@ -25,14 +25,11 @@ def read_outcome(call: Call, ending: dict[str, Any]) -> None:
     text = call.result or ""
     if _REFUSAL.match(text) or _failed(ending):
         call.declared = "error"
-    if banner := _BANNER.match(text):
-        call.output = text = text[banner.end() :]
-        if code := _EXIT_CODE.search(banner[0]):
-            call.exit_code = int(code[1])
-        if time := _WALL_TIME.search(banner[0]):
-            call.seconds = values.number(time[1])
-        if re.search("^(Process|Script) running", banner[0], re.MULTILINE):
-            call.declared = "ok"  # Its end, with its exit code, answers a later call.
+    if banner := banner_facts(text):
+        call.output = text = banner["output"]
+        call.exit_code, call.seconds = banner["exit_code"], banner["seconds"]
+        if banner["status"]:
+            call.declared = banner["status"]
             return
     _read_envelope(call, values.mapping(embedded(text)))
     if call.exit_code is None:
@@ -40,6 +37,21 @@ def read_outcome(call: Call, ending: dict[str, Any]) -> None:
     if duration := values.mapping(ending.get("duration")):
         whole, nanos = (values.number(duration.get(key)) or 0 for key in ("secs", "nanos"))
         call.seconds = whole + nanos / 1e9
+
+
+def banner_facts(text: str) -> dict[str, Any]:
+    """As facts for `Transcript.result`; none without a banner."""
+    if not (banner := _BANNER.match(text)):
+        return {}
+    code, time = _EXIT_CODE.search(banner[0]), _WALL_TIME.search(banner[0])
+    # The end of a command that is still running, with its exit code, answers a later call.
+    running = re.search("^(Process|Script) running", banner[0], re.MULTILINE)
+    return {
+        "output": text[banner.end() :],
+        "exit_code": int(code[1]) if code else None,
+        "seconds": values.number(time[1]) if time else None,
+        "status": "ok" if running else None,
+    }
 
 
 def _read_envelope(call: Call, envelope: dict[str, Any]) -> None:

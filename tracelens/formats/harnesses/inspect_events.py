@@ -1,4 +1,4 @@
-"""What an Inspect sample's events add to its messages: tokens, times and the tools on offer."""
+"""What an Inspect sample's events add: tokens, times, the tools on offer and sub-agents."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -25,6 +25,7 @@ class Events:
         """None where no request to a model is recorded."""
         self.called: Counter[str] = Counter()
         """Includes the calls of sub-agents and those lost to compaction, which messages lack."""
+        self.delegated = _delegated(events)
         self.grader_usage = Usage()
         self._own_usage = Usage()
         for event, scoring in _with_scoring(events):
@@ -56,6 +57,28 @@ class Events:
             self.called[tool] += 1
         if id := values.text(event.get("message_id")):
             self.seconds[id] = values.number(event.get("working_time"))
+
+
+def _delegated(events: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    """By the id of a call, the tool events of the agents that ran inside it."""
+    inside: dict[str, list[dict[str, Any]]] = {}
+    owners: dict[str, str] = {}
+    opened: dict[str, Any] = {}
+    for event in events:
+        id = str(event.get("id"))
+        if event.get("event") == "span_begin":
+            opened = event
+            if owner := owners.get(str(event.get("parent_id"))):
+                owners[id] = owner
+        elif event.get("event") == "tool":
+            if owner := owners.get(str(event.get("span_id"))):
+                inside[owner].append(event)
+                continue
+            # Before there were spans, a call held its events itself.
+            inside[id] = [e for e in values.objects(event.get("events")) if "function" in e]
+            if (opened.get("type"), opened.get("name")) == ("tool", event.get("function")):
+                owners[str(opened.get("id"))] = id
+    return inside
 
 
 def _with_scoring(events: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], bool]]:

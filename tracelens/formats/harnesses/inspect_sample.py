@@ -39,7 +39,8 @@ def run_of(sample: Any, header: dict[str, Any], source: Source) -> Run:
     for message in messages:
         _read_message(message, events, transcript)
     called = Counter(step.tool for step in transcript.steps if isinstance(step, Call))
-    if unseen := events.called - called:
+    called_inside = _nest_delegated(events, attachments, transcript)
+    if unseen := events.called - called - called_inside:
         listed = ", ".join(f"{tool} ({count})" for tool, count in unseen.items())
         transcript.say("event", f"Further calls are only in the source record's events: {listed}")
     # An agent whose calls are all unseen did not answer without tools.
@@ -91,6 +92,24 @@ def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {key: _resolved(item, attachments) for key, item in value.items()}
     return [_resolved(item, attachments) for item in value] if isinstance(value, list) else value
+
+
+def _nest_delegated(events: Events, attachments: dict[str, Any], into: Transcript) -> Counter[str]:
+    """Calls that only events hold are told, but not counted: a run's calls are its messages'."""
+    calls = [step for step in into.steps if isinstance(step, Call)]
+    uses = Counter(call.id for call in calls)
+    told: Counter[str] = Counter()
+    for call in (call for call in calls if uses[call.id] == 1):
+        child = Transcript(call.tool.removeprefix("transfer_to_"))
+        for event in _resolved(events.delegated.get(str(call.id), []), attachments):
+            if not uses[values.text(event.get("id"))]:
+                result = values.dig(event, "error", "message") or content_text(event.get("result"))
+                request = f"{event.get('function')} {as_text(event.get('arguments'))}"
+                child.say("event", f"{request}\n{result or ''}".strip())
+                told[str(event.get("function"))] += 1
+        if child.steps:
+            into.nest(call, child)
+    return told
 
 
 def _read_message(message: dict[str, Any], events: Events, into: Transcript) -> None:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from tracelens.formats import values
+from tracelens.formats.assistants.codex_results import banner_facts
 from tracelens.text.jsonio import embedded
 
 _TAGGED = re.compile(
@@ -11,12 +12,7 @@ _TAGGED = re.compile(
     r"\s*(?:<output>\n?(?P<output>.*)</output>)?",
     re.DOTALL,
 )
-_HEADED = re.compile(
-    r"""Exit\ code\ (-?\d+)$
-    |Exit\ code:\ (-?\d+)\nWall\ time:.*\n(?:.*\n)??Output:$
-    |(?:Chunk\ ID:.*\n)?Wall\ time:.*\nProcess\ exited\ with\ code\ (-?\d+)\n(?:.*\n)??Output:$""",
-    re.MULTILINE | re.VERBOSE,
-)
+_HEADED = re.compile(r"Exit code (-?\d+)$", re.MULTILINE)
 _CLOSING_LINE = re.compile(
     r"""\[(?:The\ command\ completed|Command\ (?:-?\d+\ )?finished)
         \ with\ exit\ code\ (?P<code>-?\d+)\.?\]
@@ -43,7 +39,9 @@ def unwrapped(text: str | None) -> dict[str, Any]:
         )
     if headed := _HEADED.match(text):
         facts = without_closing_lines(text[headed.end() + 1 :])
-        return facts | {"exit_code": values.integer(next(filter(None, headed.groups())))}
+        return facts | {"exit_code": values.integer(headed[1])}
+    if banner := banner_facts(text):
+        return banner | {"output": without_closing_lines(banner["output"])["output"]}
     return without_closing_lines(text)
 
 

@@ -89,6 +89,8 @@ def _shape_of(fields: dict[str, Any]) -> tuple[Shape, Any] | None:
     trace = fields.get("traceid")
     if "info" in fields and isinstance(dig(fields, "data", "spans"), list):
         return "mlflow trace", first_of(mapping(fields["info"]), "trace_id", "request_id")
+    if "assessments" in fields and isinstance(fields.get("spans"), list):  # A row of a search
+        return "mlflow trace", trace or fields.get("requestid")
     if _is_langsmith_run(fields):
         first_step = str(fields.get("dottedorder", "")).partition(".")[0]
         return "langsmith run", trace or first_step.partition("Z")[2]

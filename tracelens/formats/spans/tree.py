@@ -16,6 +16,11 @@ _NO_CALL = re.compile(r"\(merged( tools)?\)|handoff( to .*)?|running (\d+ )?tool
 """Spans marked as tools that stand for a group of calls, or for what a call brought about."""
 _CONTROL_FLOW = re.compile(r"[\w.]*(GraphInterrupt|NodeInterrupt|ParentCommand|GeneratorExit)\b")
 """LangGraph raises these to pause, to hand over and to close a stream."""
+_MISTAKEN = {
+    "agent": re.compile(r"Runnable[A-Z].*|\w*OutputParser"),
+    "model": re.compile(r"\w+\._?prepare_\w+"),
+}
+"""Steps that tracers mark by a word in their name, or by the class whose method they are."""
 _LOOP_NODES = {"agent", "model", "model_request", "call_model", "llm", "tools"}
 
 
@@ -75,6 +80,8 @@ def _tidy(span: Span) -> None:
         span.name = _DECORATION.sub("", span.name)
     if span.kind == "tool" and _NO_CALL.fullmatch(span.name):
         span.kind, span.input, span.output = "step", None, None
+    if span.kind in _MISTAKEN and _MISTAKEN[span.kind].fullmatch(span.name):
+        span.kind = "step"
     if span.error and _CONTROL_FLOW.match(span.error):
         span.error = None
     if span.kind == "plumbing":

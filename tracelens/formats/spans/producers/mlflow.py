@@ -11,8 +11,8 @@ from tracelens.formats.spans.span import Trace
 
 
 def read(record: dict[str, Any], trace: Trace) -> None:
-    info = values.mapping(record["info"])
-    for fields in map(folded, values.objects(record["data"]["spans"])):
+    info = values.mapping(record.get("info", record))
+    for fields in map(folded, values.objects(record.get("data", record)["spans"])):
         otel.add_span(fields, trace)
     trace.format = "mlflow"
     about = values.mapping(values.first_of(info, "trace_metadata", "request_metadata"))
