@@ -156,7 +156,7 @@ class Transcript:
         return run
 
     def _asker(self, id: str | None, tool: str | None) -> Call | None:
-        if id and len(waiting := self._waiting.get(id, ())) == 1 and not waiting[0].answered:
+        if id and len(waiting := self._waiting.get(id, [])) == 1 and not waiting[0].answered:
             return waiting[0]
 
         def named(call: Call) -> bool:
