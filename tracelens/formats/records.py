@@ -38,7 +38,7 @@ def layout_of(file: BinaryIO) -> Layout | None:
         return {b"[": "array", b"{": "lines"}.get(first[:1])  # type: ignore[return-value]
     rest = [line[:2] for line in islice(lines, 2)]
     if first.startswith(b"["):
-        if not re.match(rb'\[\s*(?:[\[{"\]]|$)', first):
+        if not re.match(rb'\[\s*(?:\[(?![A-Za-z_])|[{"\]]|$)', first):  # Not TOML's `[[table]]`.
             return None
         return "lines" if rest and first.endswith(b"]") and rest[0][:1] in b"[{" else "array"
     if first.startswith(b"{"):
