@@ -68,32 +68,48 @@ class Walk:
         if place.name == STORE_NAME or (place in self.own_folders and place != opened):
             self.stores += [place] if place.name == STORE_NAME else []
             return
-        names = sorted(os.listdir(folder))  # noqa: PTH208
+        with os.scandir(folder) as entries:
+            is_link = {entry.name: entry.is_symlink() for entry in entries}
         if place != opened:
-            if place.name in NEVER_RUNS or _ENVIRONMENT_MARKS.intersection(names):
+            if place.name in NEVER_RUNS or _ENVIRONMENT_MARKS.intersection(is_link):
                 self.passed_over[folder] = "a folder of tools, not of runs"
                 return
             if place.is_symlink() and opened.resolve().is_relative_to(place.resolve()):
                 self.passed_over[folder] = "a link to a folder above"
                 return
-        for name in names:
-            yield from self._visit(os.path.join(folder, name), opened)  # noqa: PTH118
+        for name in sorted(is_link):
+            path = os.path.join(folder, name)  # noqa: PTH118
+            if is_link[name] and name != STORE_NAME and (target := _read_anyway(path, opened)):
+                self.passed_over[path] = f"a link to {target}, which is read"
+            else:
+                yield from self._visit(path, opened)
 
     def _beside(self, opened: Path) -> Iterator[Entry]:
-        """Files that may grade a lone file's runs, except those named after another file."""
-        try:
-            siblings = sorted(opened.parent.iterdir())
-        except OSError:
-            return
-        data = [p for p in siblings if p.suffix.lower() in (*_TABLES, ".json", ".jsonl")]
-        others = {p.stem for p in data if p.suffix.lower() not in _TABLES and p != opened}
-        data.sort(key=lambda p: (p.suffix.lower() not in _TABLES, "grade" not in p.name.lower()))
-        for path in data[:_MOST_SIBLINGS]:
-            is_table = path.suffix.lower() in _TABLES
-            longest = len(path.stem) if is_table else len(path.stem) - 1
-            stems = (path.stem[:length] for length in range(longest, 0, -1))
-            owner = next((s for s in stems if s in others or s == opened.stem), opened.stem)
-            if owner == opened.stem and path.is_file():
-                for entry in self._visit(str(path), opened):
-                    if is_table or entry.size < _LARGEST_SIBLING:
-                        yield entry._replace(grades_only=True)
+        for path in possible_grades(opened):
+            for entry in self._visit(str(path), opened):
+                if path.suffix.lower() in _TABLES or entry.size < _LARGEST_SIBLING:
+                    yield entry._replace(grades_only=True)
+
+
+def siblings(file: Path) -> list[Path]:
+    """The other files of a file's folder."""
+    try:
+        with os.scandir(file.parent) as entries:
+            return sorted(Path(e.path) for e in entries if e.name != file.name and e.is_file())
+    except OSError:
+        return []
+
+
+def possible_grades(file: Path) -> list[Path]:
+    """The files that may grade a lone file's runs, the likeliest first."""
+    data = [p for p in siblings(file) if p.suffix.lower() in (*_TABLES, ".json", ".jsonl")]
+    data.sort(key=lambda p: (p.suffix.lower() not in _TABLES, "grade" not in p.name.lower()))
+    return data[:_MOST_SIBLINGS]
+
+
+def _read_anyway(link: str, opened: Path) -> Path | None:
+    """The target of a link such as `latest`, if the walk reaches it under its own name."""
+    target = Path(os.path.realpath(link))
+    if target.is_relative_to(opened) and os.path.exists(target):  # noqa: PTH110 - never raises
+        return target if NEVER_RUNS.isdisjoint(target.relative_to(opened).parts) else None
+    return None

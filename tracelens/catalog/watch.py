@@ -1,10 +1,11 @@
 """Waiting for something to change on disk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from tracelens.catalog.walk import NEVER_RUNS
+from tracelens.catalog.walk import NEVER_RUNS, possible_grades
 from tracelens.formats.source import stamp_of
 from tracelens.places import STORE_NAME, cache_folder
 
@@ -17,17 +18,25 @@ def changes(paths: Sequence[Path], stop: Event) -> Iterator[bool]:
 
     The first answer is yes, for what happened before the watch began.
     """
-    from watchfiles import watch
+    try:
+        while not stop.is_set():
+            yield from _until_a_folder_is_replaced(paths, stop)
+    except (OSError, RuntimeError):  # The system has run out of watches: look every time.
+        yield from (True for _ in _beats(stop))
 
-    cache = str(cache_folder().absolute())
 
-    def matters(_: object, path: str) -> bool:
-        return not path.startswith(cache) and _IGNORED.isdisjoint(Path(path).parts[-4:-1])
+def _until_a_folder_is_replaced(paths: Sequence[Path], stop: Event) -> Iterator[bool]:
+    """A watch ends with its folder, and harnesses often delete theirs before they begin."""
+    from watchfiles import Change, watch
 
-    # A lone file is checked by its stamp: watching its folder could mean a whole home folder.
-    folders = [path for path in paths if path.is_dir()]
-    files = [path for path in paths if path not in folders]
-    beats: Iterator[object] = _always_or_never(stop, changed=False)
+    cache, folders = cache_folder().absolute(), _folders(paths)
+
+    def matters(_: object, changed: str) -> bool:
+        path = Path(changed)
+        below = (path.relative_to(f).parts[:-1] for f in folders if path.is_relative_to(f))
+        return not path.is_relative_to(cache) and _IGNORED.isdisjoint(next(below, ()))
+
+    beats = _beats(stop)
     if folders:
         beats = watch(
             *folders,
@@ -38,20 +47,26 @@ def changes(paths: Sequence[Path], stop: Event) -> Iterator[bool]:
             stop_event=stop,
             ignore_permission_denied=True,
         )
-    stamps = None
-    try:
-        for events in beats:
-            before, stamps = stamps, [_stamps_around(path) for path in files]
-            yield bool(events) or stamps != before
-    except (OSError, RuntimeError):  # The system has run out of watches: look every time.
-        yield from _always_or_never(stop, changed=True)
+    # A lone file is checked by its stamp: watching its folder could mean a whole home folder.
+    files, stamps = [path for path in paths if path not in folders], None
+    for events in beats:
+        before = stamps
+        stamps = [stamp_of(path) for file in files for path in (file, *possible_grades(file))]
+        yield bool(events) or stamps != before
+        if _folders(paths) != folders or any((Change.deleted, str(f)) in events for f in folders):
+            return
 
 
-def _always_or_never(stop: Event, *, changed: bool) -> Iterator[bool]:
+def _folders(paths: Sequence[Path]) -> dict[Path, int]:
+    """Those that are folders, each with its number on the disk."""
+    found = {}
+    for path in paths:
+        with suppress(OSError):
+            if path.is_dir():
+                found[path] = path.stat().st_ino
+    return found
+
+
+def _beats(stop: Event) -> Iterator[Set[object]]:
     while not stop.wait(_BEAT_MS / 1000):
-        yield changed
-
-
-def _stamps_around(file: Path) -> list[str]:
-    tables = [*file.parent.glob("*.[ct]sv"), *file.parent.glob("*grade*")]
-    return [stamp_of(path) for path in (file, file.parent, *tables)]
+        yield set()

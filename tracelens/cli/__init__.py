@@ -1,13 +1,14 @@
 """The command line. Each command's module is imported only when it is used."""
 
+import gc
 import os
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from tracelens import __version__
+from tracelens.cli.output import tell
 from tracelens.errors import TracelensError, suggestion
 from tracelens.text.clean import clean
 
@@ -37,6 +38,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        gc.set_threshold(50_000)  # Neither modules nor runs make garbage worth the search.
         module, name = _COMMANDS[cmd_name].split(":")
         command: click.Command = getattr(import_module(f"tracelens.cli.{module}"), name)
         return command
@@ -59,9 +61,12 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(130)
-        except BrokenPipeError:  # As under `| head`: the reader has all that it wanted.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:
             ctx.exit(0)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            tell(f"error: {place}{error.strerror or error}")
+            ctx.exit(2)
 
 
 @click.group(

@@ -9,7 +9,6 @@ from tracelens.cli import options
 from tracelens.cli.output import print_document, print_json
 from tracelens.render.failures import failures_document
 from tracelens.reports.failures import failures
-from tracelens.text.secrets import mask
 
 
 @click.command("failures")
@@ -22,8 +21,10 @@ def failure_modes(
     paths: tuple[Path, ...], filter: str, as_json: bool, markdown: bool, **given: Any
 ) -> None:
     """Rank the failure modes, with their notes."""
-    report = failures(options.opened(paths, **given), filter=filter)
+    workspace = options.opened(paths, **given)
+    options.warn_of_unapplied_labels(workspace)
+    report = failures(workspace, filter=filter)
     if as_json:
-        print_json(mask(report.to_json()))
+        print_json(report.to_json())
     else:
         print_document(failures_document(report), markdown=markdown)

@@ -1,5 +1,6 @@
 """`labels import`, and the exports."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Any
 import click
 
 from tracelens.cli import options
-from tracelens.cli.output import tell, warn
+from tracelens.cli.output import tell, until_closed, warn
 from tracelens.errors import TracelensError
 from tracelens.reports import exports
-from tracelens.text.clean import plural
+from tracelens.text.clean import clean, plural
 from tracelens.workspace import Workspace
 from tracelens.workspace.importing import import_labels
 
@@ -31,8 +32,8 @@ def import_(path: Path, file: Path, **given: Any) -> None:
     result = import_labels(workspace, file)
     for problem in result.problems:
         warn(problem)
-    if result.problems and not (result.added or result.unchanged):
-        raise TracelensError(f"no label in {file} could be imported")
+    if not (result.added or result.unchanged):
+        raise TracelensError(f"{file} holds no label that can be imported")
     tell(
         f"Imported {plural(result.added, 'label')} into {workspace.store.home}; "
         f"{result.unchanged:,} known already, {len(result.problems):,} with warnings."
@@ -109,5 +110,12 @@ def _export(
     if output and str(output) != "-":
         count = exports.save_rows(workspace, rows(workspace), output, format, reveal=reveal)
         tell(f"Wrote {plural(count, noun)} to {output}.")
-    elif not exports.write_rows(rows(workspace), sys.stdout.buffer, format, reveal=reveal):
-        tell(f"There are no {noun}s to export.")
+        return
+    # Unlike JSON, a table has no escapes for what would steer a terminal.
+    shown = io.BytesIO() if format == "csv" and sys.stdout.isatty() else None
+    with until_closed(sys.stdout):
+        out = shown or sys.stdout.buffer
+        if not exports.write_rows(rows(workspace), out, format, reveal=reveal):
+            tell(f"There are no {noun}s to export.")
+        if shown:
+            sys.stdout.buffer.write(clean(shown.getvalue().decode(), reveal=True).encode())

@@ -1,6 +1,5 @@
 """Options that several commands share, and opening a workspace from them."""
 
-import gc
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -29,9 +28,10 @@ split_option = click.option(
     "--split", type=click.Choice(SPLITS, case_sensitive=False), help="Only this split."
 )
 reveal_option = click.option("--reveal", is_flag=True, help="Do not mask credentials.")
+store_option = click.option("--store", type=PATH, metavar="DIR", help="Where labels are kept.")
 
 _WORKSPACE_OPTIONS = [
-    click.option("--store", type=PATH, metavar="DIR", help="Where labels are kept."),
+    store_option,
     click.option("--reviewer", metavar="NAME", help="Who is labelling."),
     click.option("--criterion", metavar="NAME", help="The criterion to work on."),
     click.option("--fallback", multiple=True, metavar="GLOB", help="Tools of the fallback tier."),
@@ -62,7 +62,6 @@ def insist_on_runs(workspace: Workspace, paths: Sequence[Path]) -> Workspace:
 
 
 def indexed(paths: Sequence[Path], **options: Any) -> Workspace:
-    gc.set_threshold(50_000)  # Runs hold no cycles, and looking for them costs a fifth of the time.
     workspace = click.get_current_context().with_resource(Workspace(paths, **options))
     due, shown = time.monotonic() + _QUIET_SECONDS, False
     for progress in workspace.refresh(parallel=True):

@@ -1,9 +1,11 @@
 """Printing: data on stdout, everything else on stderr."""
 
 import io
+import os
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -18,30 +20,44 @@ if TYPE_CHECKING:
 _PIPED_WIDTH = 120
 
 
+@contextmanager
+def until_closed(stream: IO[Any]) -> Iterator[None]:
+    """Under `| head` the reader has all that it wanted. The command goes on to its exit status."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        # What is still buffered would fail again when Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
 def warn(message: object) -> None:
-    click.echo(f"warning: {one_line(str(message), 2000)}", err=True)
+    tell(f"warning: {message}")
 
 
 def tell(message: str) -> None:
-    click.echo(one_line(message, 2000), err=True)
+    with until_closed(sys.stderr):
+        click.echo(one_line(message, 2000), err=True)
 
 
 def print_json(records: Iterable[Any]) -> None:
-    out = sys.stdout.buffer
-    for record in records:
-        out.write(printable(record) + b"\n")
-    out.flush()
+    with until_closed(sys.stdout):
+        for record in records:
+            sys.stdout.buffer.write(printable(record) + b"\n")
 
 
 def print_document(document: "Document", *, markdown: bool = False) -> None:
     from tracelens.render.markdown import as_markdown
     from tracelens.render.styled import Drawing
 
-    if markdown:
-        click.echo(as_markdown(document).encode(), nl=False)
-    else:
-        out = console()
-        out.print(Drawing(document, out.width).whole)
+    with until_closed(sys.stdout):
+        if markdown:
+            click.echo(as_markdown(document).encode(), nl=False)
+        else:
+            out = console()
+            out.print(Drawing(document, out.width).whole)
 
 
 def console() -> "Console":

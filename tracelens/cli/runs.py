@@ -1,5 +1,6 @@
 """`list`, `show` and `formats`."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from tracelens.cli import options
-from tracelens.cli.output import console, print_document, print_json, tell, warn
+from tracelens.cli.output import console, print_document, print_json, tell, until_closed, warn
 from tracelens.errors import TracelensError, suggestion
 from tracelens.formats import Unreadable
 from tracelens.model import Run, Summary
@@ -20,6 +21,8 @@ from tracelens.workspace import Workspace
 from tracelens.workspace.ordering import check_order, ordered
 
 _SHORTEST_DIGEST = 6
+# Only these hold free text. Names must stay as they are, for scripts join on them.
+_MASKED = ("error", "labels", "input", "answer", "expected", "tool_calls", "findings", "grades")
 
 
 @click.command("list")
@@ -53,13 +56,16 @@ def list_runs(
         outcomes[run.outcome] += 1
         return run
 
-    out = console().file
-    out.writelines(f"{line}\n" for line in table_lines(map(counted, runs), workspace.criterion))
-    out.flush()
-    tell(
-        f"{plural(outcomes.total(), 'run')}: {outcomes['pass']:,} passed, "
-        f"{outcomes['fail']:,} failed, {outcomes[None]:,} ungraded"
-    )
+    lines = table_lines(map(counted, runs), workspace.criterion, reveal=reveal)
+    with until_closed(sys.stdout):
+        console().file.writelines(f"{line}\n" for line in lines)
+        sys.stdout.flush()
+        tell(
+            f"{plural(outcomes.total(), 'run')}: {outcomes['pass']:,} passed, "
+            f"{outcomes['fail']:,} failed, {outcomes[None]:,} ungraded"
+        )
+        if others := sum(not file.formats for file in accounts(workspace)):
+            tell(f"{plural(others, 'file')} gave no runs; `tracelens formats` says why.")
 
 
 @click.command()
@@ -88,15 +94,15 @@ def show(
         summaries = _named(workspace, name, summaries if filter else None)
     runs = _loaded(workspace, _warning_of_stale(workspace, summaries))
     if as_json:
-        rows = (shown(summary, run) for summary, run in runs)
-        print_json(rows if reveal else map(mask, rows))
+        print_json(_masked_row(shown(summary, run), reveal) for summary, run in runs)
         return
     from tracelens.render.printed_run import printed_run
 
     out = console()
-    for summary, run in runs:
-        for line in printed_run(summary, run, out.width, folded, search, reveal):
-            out.print(line, soft_wrap=True)
+    with until_closed(sys.stdout):
+        for summary, run in runs:
+            for line in printed_run(summary, run, out.width, folded, search, reveal):
+                out.print(line, soft_wrap=True)
 
 
 @click.command()
@@ -145,5 +151,4 @@ def _warning_of_stale(workspace: Workspace, runs: Iterable[Summary]) -> Iterator
 
 
 def _masked_row(row: dict[str, Any], reveal: bool) -> dict[str, Any]:
-    """Masking is slow beside the rest, and only these fields hold free text."""
-    return row if reveal else row | {key: mask(row[key]) for key in ("error", "labels") if row[key]}
+    return row if reveal else row | {key: mask(row[key]) for key in _MASKED if row.get(key)}

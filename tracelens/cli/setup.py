@@ -35,9 +35,10 @@ def init(path: Path, **given: Any) -> None:
 
 @click.command()
 @click.argument("path", type=options.PATH, default=".")
-def locate(path: Path) -> None:
+@options.store_option
+def locate(path: Path, store: Path | None) -> None:
     """Print where labels, configuration, themes and the cache are kept."""
-    with Workspace([path]) as workspace:
+    with Workspace([path], store=store) as workspace:
         places = {
             "store": workspace.store.home,
             "configuration": workspace.config_path,

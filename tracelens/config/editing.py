@@ -9,7 +9,7 @@ import tomlkit
 
 from tracelens.config.file import load_toml, toml_text
 from tracelens.config.schema import Config
-from tracelens.errors import TracelensError
+from tracelens.text.files import replacing
 
 
 def toggle_tool(path: Path, kind: Literal["fallback", "silent"], tool: str) -> bool:
@@ -41,10 +41,5 @@ def editing(path: Path, kind: type) -> Iterator[Any]:
         load_toml(path, kind)  # A file with a mistake is left for its owner to mend.
     document = tomlkit.parse(toml_text(path) if path.exists() else "")
     yield document
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.new")
-    try:
-        draft.write_bytes(tomlkit.dumps(document).encode(errors="replace"))
-        draft.replace(target)
-    except OSError as error:
-        raise TracelensError(f"{path} cannot be written: {error.strerror}") from None
+    with replacing(path) as out:
+        out.write(tomlkit.dumps(document).encode(errors="replace"))

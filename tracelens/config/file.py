@@ -1,6 +1,7 @@
 """Finding and reading TOML files."""
 
 import codecs
+import os
 import tomllib
 from pathlib import Path
 from typing import TypeVar
@@ -17,7 +18,7 @@ CONFIG_NAME = "tracelens.toml"
 def find_config(folder: Path) -> Path | None:
     """The nearest configuration at or above a folder."""
     candidates = (place / CONFIG_NAME for place in (folder, *folder.parents))
-    return next((path for path in candidates if path.is_file()), None)
+    return next((path for path in candidates if os.path.isfile(path)), None)  # noqa: PTH113
 
 
 def load_config(path: Path | None) -> Config:
@@ -27,10 +28,13 @@ def load_config(path: Path | None) -> Config:
 def load_toml(path: Path, kind: type[T]) -> T:
     try:
         return validated(kind, tomllib.loads(toml_text(path)))
+    except UnicodeDecodeError:
+        raise TracelensError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
     except (TracelensError, ValueError, OSError, RecursionError) as error:
         raise TracelensError(f"{path}: {error}") from None
 
 
 def toml_text(path: Path) -> str:
     data = path.read_bytes()
-    return data.decode("utf-16" if data.startswith(codecs.BOM_UTF16) else "utf-8-sig")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig")

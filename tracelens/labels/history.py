@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from hashlib import sha256
 
-from tracelens.labels.log import Event, Log, stamped
+from tracelens.labels.log import Event, Log, now, stamped, time_of
 from tracelens.model import Label, parse_verdict
 from tracelens.text.jsonio import canonical
 
 _FIELDS = {field.name for field in fields(Label)}
-_TEXTS = ("id", "at", "reviewer", "digest", "run_id", "task", "experiment", "criterion", "note")
+_TEXTS = ("id", "reviewer", "digest", "run_id", "task", "experiment", "criterion", "note")
 
 
 class Labels(Log):
@@ -44,10 +44,11 @@ class Labels(Log):
         by_reviewer: dict[str, list[Event]] = {}
         for label in labels:
             history = self.history(label.digest, label.criterion, label.reviewer)
-            now = stamped(replaces=_current(history).id if history else None)
-            # A clock that is behind must not let an older branch of the history win.
-            now["at"] = max([now["at"], *(earlier.at for earlier in history)])
-            by_reviewer.setdefault(label.reviewer, []).append(asdict(label) | now)
+            stamp = stamped(
+                at=now(after=(earlier.at for earlier in history)),
+                replaces=_current(history).id if history else None,
+            )
+            by_reviewer.setdefault(label.reviewer, []).append(asdict(label) | stamp)
         for reviewer, events in by_reviewer.items():
             self._append(reviewer, events)
 
@@ -69,5 +70,8 @@ def _label(event: Event) -> Label:
             raise ValueError("not a verdict")
     if "step" in given:
         given["step"] = int(given["step"])
-    given["modes"] = tuple(map(str, given.get("modes", ())))
+    modes = given.get("modes", [])
+    given["modes"] = tuple(map(str, modes if isinstance(modes, list) else [modes]))
+    given |= {key: parse_verdict(given.get(key)) == "pass" for key in ("blind", "settles")}
+    given["at"] = time_of(event)
     return Label(**given)

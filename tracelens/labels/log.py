@@ -3,11 +3,12 @@
 import codecs
 import os
 import re
+import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 from threading import RLock
@@ -129,9 +130,9 @@ class Log(ABC):
     def _files(self) -> Iterator[tuple[Path, tuple[int, int, int]]]:
         for store in list(self._stores):
             for path in sorted((store / self.kind).glob("*.jsonl")):
-                if path.is_file():
-                    found = path.stat()
-                    yield path, (found.st_ino, found.st_size, found.st_mtime_ns)
+                with suppress(FileNotFoundError):  # Git replaces a file by removing it first.
+                    if stat.S_ISREG((found := path.stat()).st_mode):
+                        yield path, (found.st_ino, found.st_size, found.st_mtime_ns)
 
     def _has_only_grown(self, path: Path, stamp: tuple[int, int, int] | None) -> bool:
         if not (mark := self._marks.get(path)):
@@ -148,7 +149,7 @@ class Log(ABC):
             try:
                 if line.strip():
                     self._add(_event(line, path))
-            except (KeyError, TypeError, ValueError):
+            except (KeyError, TypeError, ValueError, OverflowError):
                 cause = "a damaged line was skipped; the others are unharmed"
                 self._problems[path, number] = Problem(str(path), cause, number)
         whole = data[: data.rfind(b"\n") + 1]
@@ -159,8 +160,22 @@ class Log(ABC):
 
 def stamped(**fields: Any) -> Event:
     """A new event."""
-    now = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
-    return {"v": VERSION, "id": os.urandom(12).hex(), "at": now, **fields}
+    return {"v": VERSION, "id": os.urandom(12).hex(), "at": now(), **fields}
+
+
+def now(after: Iterable[str] = ()) -> str:
+    """The time, but later than these: a clock that is behind must not let older events win."""
+    times = [datetime.fromisoformat(at) + timedelta(microseconds=1) for at in after if at]
+    return _spelt(max([datetime.now(UTC), *times]))
+
+
+def time_of(event: Event) -> str:
+    """An event's time, spelt so that it sorts. One that cannot be read counts as the oldest."""
+    try:
+        time = datetime.fromisoformat(event["at"])
+        return _spelt(time if time.tzinfo else time.replace(tzinfo=UTC))
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return ""
 
 
 def file_name(writer: str) -> str:
@@ -169,6 +184,10 @@ def file_name(writer: str) -> str:
     if safe == writer and not re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d|)(\..*)?", safe):
         return safe
     return f"{safe.replace('.', '_')}-{sha256(encode(writer)).hexdigest()[:8]}"
+
+
+def _spelt(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def _event(line: bytes, path: Path) -> Event:
@@ -188,14 +207,16 @@ def _content(path: Path, start: int) -> bytes:
         with path.open("rb") as file:
             file.seek(start)
             return file.read()
+    except FileNotFoundError:
+        return b""
     except OSError as error:
         raise StoreError(f"{path} cannot be read: {error.strerror}") from None
 
 
 def _sync_folders(*folders: Path) -> None:
-    """A new file is durable only once its folder is."""
-    if os.name == "posix":
-        for folder in folders:
+    """A new file is durable only once its folder is. Not every system can do this."""
+    for folder in folders:
+        with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY)
             try:
                 os.fsync(descriptor)

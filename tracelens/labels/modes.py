@@ -1,8 +1,9 @@
 """Renaming and merging failure modes. The labels themselves are never rewritten."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from tracelens.labels.log import Event, Log, stamped
+from tracelens.labels.log import Event, Log, now, stamped, time_of
 from tracelens.model import Label
 
 
@@ -25,12 +26,15 @@ class Modes(Log):
         if event.get("replaces"):
             self._undone.add(str(event["replaces"]))
         else:
-            self._renames.add(_Rename(*(str(event[key]) for key in ("at", "id", "old", "new"))))
+            self._renames.add(
+                _Rename(time_of(event), *(str(event[k]) for k in ("id", "old", "new")))
+            )
 
-    def rename(self, old: str, new: str, reviewer: str) -> str:
+    def rename(self, old: str, new: str, reviewer: str, tagged: Iterable[Label]) -> str:
         """Rename a mode; to the name of another, that is a merge. Gives the event's id."""
-        event = stamped(reviewer=reviewer, old=old, new=new)
         with self.writing():
+            at = now(after=[*(x.at for x in tagged), *(x.at for x in self._renames)])
+            event = stamped(at=at, reviewer=reviewer, old=old, new=new)
             self._append(reviewer, [event])
         return str(event["id"])
 

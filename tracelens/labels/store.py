@@ -1,6 +1,7 @@
 """Which `.tracelens` folders are read, and which one is written."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tracelens.labels.history import Labels
@@ -12,13 +13,13 @@ from tracelens.places import STORE_NAME
 
 
 class Store:
-    def __init__(self, folder: Path, paths: Iterable[Path], chosen: Path | None = None) -> None:
+    def __init__(self, folder: Path, paths: Sequence[Path], chosen: Path | None = None) -> None:
         """`folder` is the common one of the opened `paths`; `chosen` is what `--store` names."""
         self.home = chosen or next(iter(_above(folder)), folder / STORE_NAME)
         """The store that is written."""
         self.folders = [self.home]
         """Every store that is read."""
-        self.include(store for path in paths for store in _above(path))
+        self._paths = paths
         self.labels = Labels(self.home, self.folders)
         self.modes = Modes(self.home, self.folders)
         self.samples = Samples(self.home, self.folders)
@@ -31,6 +32,7 @@ class Store:
         self.folders += [store for store in dict.fromkeys(stores) if store not in self.folders]
 
     def refresh(self) -> bool:
+        self.include(store for path in self._paths for store in _above(path))
         return sum(log.refresh() for log in self._logs) > 0
 
     @property
@@ -47,4 +49,4 @@ class Store:
 
 def _above(path: Path) -> list[Path]:
     candidates = (place / STORE_NAME for place in (path, *path.parents))
-    return [store for store in candidates if store.is_dir()]
+    return [store for store in candidates if os.path.isdir(store)]  # noqa: PTH112 - never raises

@@ -1,5 +1,7 @@
 """What each term of a filter means for a run."""
 
+import fnmatch
+import math
 import operator
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -120,7 +122,7 @@ class Query:
             return lambda run, context: _named(run, lowered) or context.mentions(run, lowered)
         if term.operator != ":":
             bound, compare = _number(value.text), _ORDER[term.operator]
-            if bound is None or name in _KEYWORDS:
+            if bound is None or math.isnan(bound) or name in _KEYWORDS:
                 raise self._error(f"{term.operator} compares a field with a number.", value)
             return lambda run, _: any(
                 (figure := _number(item)) is not None and compare(figure, bound)
@@ -162,10 +164,9 @@ def _named(run: Summary, lowered: str) -> bool:
 
 
 def _matcher(value: Value) -> Callable[[Any], bool]:
-    pattern = re.escape(value.text)
-    if not value.literal:
-        pattern = re.sub(r"(?:\\\*)+", ".*", pattern).replace(r"\?", ".")
-    whole = re.compile(pattern, re.IGNORECASE | re.DOTALL).fullmatch
+    glob = value.text.replace("[", "[[]")
+    pattern = re.escape(value.text) if value.literal else fnmatch.translate(glob)
+    whole = re.compile(pattern, re.IGNORECASE).fullmatch
     figure = _number(value.text)
     return lambda item: bool(whole(str(item))) or (isinstance(item, float) and item == figure)
 

@@ -6,9 +6,19 @@ from dataclasses import dataclass
 from tracelens.errors import TracelensError
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_HEAD = re.compile(rf"(-?)(?:([^\W\d][\w.-]*|{_QUOTED})(>=|<=|!=|[:=<>])(?!//))?")
+_NAME = r"[^\W\d][\w.-]*"
+_HEAD = re.compile(rf"(-?)(?:({_NAME}|(?!\"\"){_QUOTED})(:?[<>]=?|[!=]=|[:=])(?!//))?", re.DOTALL)
 _VALUE = re.compile(rf"""{_QUOTED}|'[^']*'(?![^\s,])|[^\s,"][^\s,]*""", re.DOTALL)
-_WORD = re.compile(rf'{_QUOTED}|[^\s"]\S*', re.DOTALL)
+_WORD = re.compile(rf"""{_QUOTED}|'[^']*'(?!\S)|[^\s"]\S*""", re.DOTALL)
+# What other filter languages write, and what would here be a search that finds nothing.
+_MISTAKES = {
+    "OR": "Alternatives follow a comma, as in flag:empty,error.",
+    "AND": "Every term must hold, so AND is not needed.",
+    "NOT": "To negate a term, put - before it.",
+    **dict.fromkeys(
+        (":", "=", "==", "!=", "<", "<=", ">", ">="), "Leave out the spaces, as in calls>10."
+    ),
+}
 
 
 class QueryError(TracelensError):
@@ -49,7 +59,12 @@ def parse(text: str) -> list[Term]:
         while field and text.startswith(",", values[-1].end):
             values.append(_value(text, values[-1].end + 1, _VALUE, at))
         negated = bool(minus) != (operator == "!=")
-        operator = ":" if operator in (None, "=", "!=") else operator
+        operator = operator.lstrip(":") if operator and operator.strip(":=!") else ":"
+        if not (field or values[0].literal) and (cause := _MISTAKES.get(values[0].text)):
+            raise QueryError(cause, text, values[0].start, values[0].end)
+        if operator != ":" and values[1:]:
+            cause = f"{operator} takes one number, with no comma."
+            raise QueryError(cause, text, values[0].start, values[-1].end)
         terms.append(
             Term(field and _unquoted(field), operator, tuple(values), negated, head.end(1))
         )
@@ -60,7 +75,7 @@ def parse(text: str) -> list[Term]:
 def quoted(value: object) -> str:
     """A value, or a field's name, spelt so that a filter matches exactly it."""
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    if re.fullmatch(r"\w[\w.@/+-]*", text):
+    if re.fullmatch(_NAME, text) and text not in _MISTAKES:
         return text
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 

@@ -1,6 +1,6 @@
 """Label sets, examples for a judge's prompt, and failures as regression items."""
 
-import io
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
@@ -11,9 +11,10 @@ from tracelens.model import OUTCOME, Label, Summary
 from tracelens.model.label import consensus
 from tracelens.model.plain import as_messages
 from tracelens.places import STORE_NAME
+from tracelens.text.files import replacing
 from tracelens.text.jsonio import printable
 from tracelens.text.secrets import mask
-from tracelens.text.tables import write_csv
+from tracelens.text.tables import csv_line
 from tracelens.workspace import Workspace
 
 Row = dict[str, Any]
@@ -23,6 +24,8 @@ LABEL_COLUMNS = (
     *("run_id", "digest", "task", "experiment", "criterion", "verdict", "reviewer", "note"),
     *("step", "modes", "split", "blind", "settles"),
 )
+# Names bind a row to its run and notes are the reviewer's own: both must come back unchanged.
+_MASKED_COLUMNS = ("messages", "input", "expected")
 
 
 def label_rows(
@@ -80,20 +83,16 @@ def regression_rows(
 def write_rows(
     rows: Iterable[Row], out: BinaryIO, format: FileFormat, *, reveal: bool = False
 ) -> int:
-    """Write rows with their credentials masked. Gives their number."""
+    """Write rows with the credentials of their runs masked. Gives their number."""
     count = 0
-    text = io.TextIOWrapper(out, "utf-8", newline="")
-    try:
-        for count, row in enumerate(rows if reveal else map(mask, rows), 1):
-            if format == "jsonl":
-                out.write(printable(row) + b"\n")
-            else:
-                cells = row | {"modes": MODE_SEPARATOR.join(row["modes"])}
-                write_csv(text, [list(cells)] * (count == 1) + [list(cells.values())])
-        if format == "csv" and not count:
-            write_csv(text, [LABEL_COLUMNS])
-    finally:
-        text.detach().flush()
+    for count, row in enumerate(rows if reveal else map(_masked, rows), 1):
+        if format == "jsonl":
+            out.write(printable(row) + b"\n")
+        else:
+            cells = row | {"modes": _modes_cell(row["modes"])}
+            out.write((csv_line(cells) if count == 1 else b"") + csv_line(cells.values()))
+    if format == "csv" and not count:
+        out.write(csv_line(LABEL_COLUMNS))
     return count
 
 
@@ -101,28 +100,34 @@ def save_rows(
     workspace: Workspace, rows: Iterable[Row], path: Path, format: FileFormat, *, reveal: bool
 ) -> int:
     """The same to a file, which appears only once it is whole."""
-    target = path.expanduser().resolve()
-    sources = (file.path for file in workspace.catalog.reports() if file.found.runs)
-    stores = (target.is_relative_to(store / "labels") for store in workspace.store.folders)
-    if target.exists() and (str(target) in sources or any(stores) or STORE_NAME in target.parts):
-        raise TracelensError(f"{path} holds runs or labels, and is never written over")
-    draft = target.with_name(f".{target.name}.new")
-    try:
-        with draft.open("wb") as out:
-            # Without the mark, Excel reads UTF-8 as the local code page.
-            out.write("\ufeff".encode() if format == "csv" else b"")
-            count = write_rows(rows, out, format, reveal=reveal)
-        draft.replace(target)
-    except OSError as error:
-        raise TracelensError(f"{path} cannot be written: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
-    return count
+    path = path.expanduser()
+    if _is_precious(workspace, Path(os.path.realpath(path))):
+        raise TracelensError(f"{path} belongs to the runs or their store, and is never written")
+    with replacing(path) as out:
+        # Without the mark, Excel reads UTF-8 as the local code page.
+        out.write("\ufeff".encode() if format == "csv" else b"")
+        return write_rows(rows, out, format, reveal=reveal)
 
 
 def format_of(path: Path | None) -> FileFormat:
     return "csv" if path and path.suffix.lower() == ".csv" else "jsonl"
+
+
+def _is_precious(workspace: Workspace, target: Path) -> bool:
+    files = (f.path for f in workspace.catalog.reports() if f.found.runs or f.found.grades)
+    read = (os.path.realpath(path) for path in (str(workspace.config_path), *files))
+    in_store = STORE_NAME in target.parts or target.parent.parent == workspace.store.home
+    return in_store or (target.exists() and str(target) in read)
+
+
+def _masked(row: Row) -> Row:
+    return row | {name: mask(row[name]) for name in _MASKED_COLUMNS if name in row}
+
+
+def _modes_cell(modes: list[str]) -> str | list[str]:
+    """Names are joined for a spreadsheet, unless only JSON can keep them apart."""
+    joined = MODE_SEPARATOR.join(modes)
+    return modes if joined.startswith(("[", '"')) or MODE_SEPARATOR in "".join(modes) else joined
 
 
 def _label_row(run: Summary, label: Label) -> Row:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tracelens.model import Summary
+from tracelens.text.secrets import mask
 from tracelens.workspace import Workspace
 
 
@@ -37,7 +38,7 @@ class Failures:
                 "runs": len(runs),
                 "by_experiment": dict(Counter(run.experiment for run in runs)),
                 "notes": [
-                    {"run_id": run.id, "reviewer": label.reviewer, "note": label.note}
+                    {"run_id": run.id, "reviewer": label.reviewer, "note": mask(label.note)}
                     for run in runs
                     for label in run.labels
                     if label.note

@@ -3,6 +3,8 @@
 import re
 from typing import Any, TypeVar, cast
 
+from tracelens.text.jsonio import MAX_DEPTH, TOO_DEEP
+
 T = TypeVar("T")
 
 MASK = "[masked]"
@@ -26,7 +28,10 @@ _PATTERNS = [
         r"|lsv2_\w{30,}|xox[abprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z\d]{16}\b|AIza[\w-]{30,}"
         r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
     ),
-    (("-----",), r"(?P<keep>-----BEGIN [A-Z ]*PRIVATE KEY-----)(?:[\w+/=\s\\:,]|-(?!----))+"),
+    (
+        ("-----",),
+        r"(?P<keep>-----BEGIN [A-Z ]*PRIVATE KEY-----)(?:[\w+/=\s:,]|\\+[nr/]|-(?!----))+",
+    ),
     (
         ("bearer", "basic"),
         r"(?P<keep>\b(?:[Bb]earer|(?<=: )Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{12,}",
@@ -51,7 +56,9 @@ def mask(value: T) -> T:
     return cast(T, _masked(value))
 
 
-def _masked(value: Any, secret: bool = False) -> Any:
+def _masked(value: Any, secret: bool = False, depth: int = MAX_DEPTH) -> Any:
+    if not depth:
+        return f"[{TOO_DEEP}]"
     if isinstance(value, str):
         if secret and value:
             return MASK
@@ -61,7 +68,10 @@ def _masked(value: Any, secret: bool = False) -> Any:
                 value = re.sub(pattern, rf"\g<keep>{MASK}", value)
         return value
     if isinstance(value, dict):
-        return {key: _masked(item, bool(_SECRET_FIELD.search(key))) for key, item in value.items()}
+        return {
+            key: _masked(item, bool(_SECRET_FIELD.search(key)), depth - 1)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [_masked(item, secret) for item in value]
+        return [_masked(item, secret, depth - 1) for item in value]
     return value

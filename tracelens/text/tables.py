@@ -2,20 +2,19 @@
 
 import csv
 import io
+import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from itertools import islice
-from typing import Any, TextIO
+from collections.abc import Callable, Iterable, Iterator, Set
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 from tracelens.errors import TracelensError
-from tracelens.text.jsonio import as_text
+from tracelens.text.jsonio import printable
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20
 # One for each script: among the Latin ones, a few accented letters would be a coin toss.
 _CODE_PAGES = ["utf_8", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
-# The key under which a row with more cells than its header holds the separator.
-OVERFLOW = " overflow"
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
 # A cell of an export can hold a whole transcript.
@@ -28,45 +27,77 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", words).lower()
 
 
-def read_csv(
-    data: bytes, is_header: Callable[[Set[str]], bool]
-) -> Iterator[tuple[int, dict[str, str]]] | None:
-    """Line numbers and rows below the first line that `is_header`; None when no line is."""
+class Table(NamedTuple):
+    header: list[str]
+    rows: Iterator[tuple[int, dict[str, str] | str]]
+    """Each row's line, and its cells or else what is wrong with it."""
+
+
+def read_csv(data: bytes, is_header: Callable[[Set[str]], bool]) -> Table | None:
+    """The table below the first line that `is_header`; None when no line is."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_CODE_PAGES, threshold=1.0).best()
-    lines = io.StringIO(str(best or "").removeprefix("\ufeff"), newline="")
-    for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
+    readings = from_bytes(data, cp_isolation=_CODE_PAGES, threshold=math.inf)
+    # Bytes that are valid UTF-8 are no accident, however odd the words may look.
+    best = next((r for r in readings if "utf_8" in r.could_be_from_charset), readings.best())
+    lines = io.StringIO(str(best or "").removeprefix("\ufeff"), newline="").readlines()
+    for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            header = [column_name(cell) for cell in cells]
+            header = [column_name(cell) for cell in next(_reader([line], separator), [])]
             if is_header(set(header)):
-                return _rows(lines, separator, header, number)
+                return Table(header, _rows(lines, separator, header, number))
     return None
 
 
-def write_csv(out: TextIO, rows: Iterable[Sequence[Any]]) -> None:
-    csv.writer(out).writerows(map(_cell, row) for row in rows)
+def csv_line(values: Iterable[Any]) -> bytes:
+    cells, line = [_cell(value) for value in values], io.StringIO()
+    indented = any(cell.startswith(" ") for cell in cells)  # Readers drop unquoted spaces.
+    csv.writer(line, quoting=csv.QUOTE_ALL if indented else csv.QUOTE_MINIMAL).writerow(cells)
+    return line.getvalue().encode()
+
+
+def encodable(text: str) -> str:
+    """UTF-8 has no place for a lone surrogate, so a table spells it as an escape."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _rows(
-    lines: TextIO, separator: str, header: list[str], above: int
-) -> Iterator[tuple[int, dict[str, str]]]:
+    lines: list[str], separator: str, header: list[str], at: int
+) -> Iterator[tuple[int, dict[str, str] | str]]:
     if twice := [name for name in header if name and header.count(name) > 1]:
-        raise TracelensError(f"line {above}: two columns are called {twice[0]}")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
-    line = above + 1
-    for cells in reader:
-        if any(cell.strip() for cell in cells) and [column_name(c) for c in cells] != header:
-            row = dict(zip(header, map(_unguarded, cells), strict=False))
-            if any(cell.strip() for cell in cells[len(header) :]):
-                row[OVERFLOW] = separator
-            yield line, row
-        line = above + reader.line_num + 1
+        raise TracelensError(f"line {at}: two columns are called {twice[0]}")
+    while at < len(lines):
+        reader = _reader(map(lines.__getitem__, range(at, len(lines))), separator)
+        cells, length = next(reader), reader.line_num
+        if length > 1 and not _is_well_quoted(lines[at : at + length], separator):
+            length = 1  # Otherwise the rows below would vanish into this one's cell.
+            yield at + 1, "a quote is never closed"
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            yield at + 1, f"more cells than the header; quote text that holds {separator!r}"
+        elif any(cell.strip() for cell in cells) and not _repeats(header, cells):
+            yield at + 1, dict(zip(header, chain(map(_unguarded, cells), repeat("")), strict=False))
+        at += length
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    try:
+        return bool(list(_reader(lines, separator, strict=True)))
+    except csv.Error:
+        return False
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    return all(column_name(cell) == name for cell, name in zip(cells, header, strict=False))
 
 
 def _cell(value: Any) -> str:
-    text = "" if value is None else as_text(value).encode(errors="backslashreplace").decode()
+    if value is None:
+        return ""
+    text = encodable(value) if isinstance(value, str) else printable(value).decode()
     return "'" + text if _FORMULA.match(text) else text
 
 

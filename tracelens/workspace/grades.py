@@ -1,14 +1,25 @@
 """Joining grade files to the runs that they name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tracelens.catalog import Catalog, Identity
+from tracelens.catalog.walk import Entry
 from tracelens.model import Grade, GradeRow, Problem
+from tracelens.workspace import belonging
+from tracelens.workspace.belonging import UNOPENED, Name
 
-Located = tuple[Path, Identity]
-"""A run, and the folder of its file."""
+
+class _Located(NamedTuple):
+    file: Path
+    folder: Path
+    run: Identity
+
+
+class _LeftOut(Exception):
+    """Why a row's grade goes to no run."""
 
 
 @dataclass
@@ -21,80 +32,147 @@ class JoinedGrades:
         joined = self.by_key.get(key, ())
         return [*own, *(grade for grade in joined if not _same_source(grade, own))]
 
+    def give(self, run: Identity, row: GradeRow, path: str) -> None:
+        given = self.by_key.setdefault(run.key, [])
+        earlier = _same_source(row.grade, given)
+        if not earlier:
+            given.append(row.grade)
+        elif earlier.verdict != row.grade.verdict:
+            cause = (
+                f"{earlier.grader} has already given {run.id} the verdict "
+                f"{earlier.verdict} on {earlier.criterion}; this row is ignored"
+            )
+            self.problems.append(Problem(path, cause, row.line))
+
 
 def join_grades(catalog: Catalog) -> JoinedGrades:
     joined = JoinedGrades()
     files = sorted(catalog.grade_rows(), key=lambda file: -len(Path(file[0].path).parts))
     if not files:
         return joined
-    runs = _Runs(
-        catalog, {name for _, rows in files for r in rows for name in (r.run_id, r.digest)}
-    )
+    runs = _Runs(catalog, files)
     for entry, rows in files:
-        folder = Path(entry.path).parent
-        scope = next((f for f in (folder, *folder.parents) if f in runs.folders), folder)
+        table = Path(entry.path)
         for row in rows:
-            matches = runs.named_by(row, scope)
-            if cause := _fault(row, matches, quiet=row.optional or entry.grades_only):
-                joined.problems.append(Problem(entry.path, cause, row.line))
-                continue
-            for run in matches:
-                given = joined.by_key.setdefault(run.key, [])
-                earlier = _same_source(row.grade, given)
-                if not earlier:
-                    given.append(row.grade)
-                elif earlier.verdict != row.grade.verdict:
-                    cause = (
-                        f"{earlier.grader} has already given {run.id} the verdict "
-                        f"{earlier.verdict} on {earlier.criterion}; this row is ignored"
-                    )
-                    joined.problems.append(Problem(entry.path, cause, row.line))
+            try:
+                for run in runs.graded_by(row, table, quiet=row.optional or entry.grades_only):
+                    joined.give(run, row, entry.path)
+            except _LeftOut as cause:
+                joined.problems.append(Problem(entry.path, str(cause), row.line))
     return joined
 
 
 class _Runs:
-    """The runs that some row names, and every folder with runs somewhere below it."""
+    """The runs that some row names.
 
-    def __init__(self, catalog: Catalog, wanted: set[str | None]) -> None:
-        self.folders: set[Path] = set()
-        self._named: dict[str, list[Located]] = {}
-        last, folder = "", Path()
+    Those in the files beside a lone opened file count too, so that it never gets a grade
+    that it would not get if its folder were opened.
+    """
+
+    def __init__(self, catalog: Catalog, files: Sequence[tuple[Entry, list[GradeRow]]]) -> None:
+        self._wanted = {name for _, rows in files for r in rows for name in (r.run_id, r.digest)}
+        self._named: dict[str, list[_Located]] = {}
+        self._files: dict[str, tuple[Path, ...]] = {}
+        """Where each id occurs, whether or not a row names it."""
+        self._crowded: set[Path] = set()
+        """Folders in which the unopened files were too large to read."""
+        folders: set[Path] = set()
+        last, file, folder = "", Path(), Path()
         for path, run in catalog.identities():
             if path != last:
-                last, folder = path, Path(path).parent
-                self.folders.update((folder, *folder.parents))
-            for name in wanted.intersection((run.id, run.task, run.digest)):
-                self._named.setdefault(name or "", []).append((folder, run))
+                last, file, folder = path, Path(path), Path(path).parent
+                folders.update(file.parents)
+            self._add(_Located(file, folder, run))
+        tables = {Path(entry.path) for entry, _ in files}
+        self._scopes = {t: next((f for f in t.parents if f in folders), t.parent) for t in tables}
+        """For each grade file, the nearest folder with runs somewhere below it."""
+        lone = {path.parent: path for path in catalog.paths if path.is_file()}
+        for folder, file in lone.items():
+            if self._named and folder in self._scopes.values() and folder not in catalog.paths:
+                self._add_beside(file, {*catalog.paths, *tables})
+        self._telling = self._telling_names()
 
-    def named_by(self, row: GradeRow, scope: Path) -> list[Identity]:
-        return next(filter(None, self._candidates(row, scope)), [])
+    def graded_by(self, row: GradeRow, table: Path, *, quiet: bool) -> list[Identity]:
+        """The copies of the one run that a row is about, as far as they were opened."""
+        name, scope = row.run_id or row.digest, self._scopes[table]
+        named = next(filter(None, self._candidates(row, scope)), [])
+        if not (named or quiet):
+            raise _LeftOut(f"{name} names no run, so its grade is left out")
+        if all(one.run.key == UNOPENED for one in named):
+            return []
+        if not (row.digest or row.experiment):
+            named = self._belonging(named, row, table)
+        if (count := len({one.run.digest for one in named})) > 1:
+            others = sorted({one.file.name for one in named if one.run.key == UNOPENED})
+            where = f" (also in {', '.join(others[:3])})" if others else ""
+            advice = "" if row.optional else "; add an experiment column"
+            raise _LeftOut(f"{name} names {count} runs{where}, so its grade is left out{advice}")
+        return [one.run for one in named if one.run.key != UNOPENED]
 
-    def _candidates(self, row: GradeRow, scope: Path) -> Iterator[list[Identity]]:
+    def _belonging(self, named: list[_Located], row: GradeRow, table: Path) -> list[_Located]:
+        """Those that the grade file's own path points to, or all if it points to none."""
+        scope = self._scopes[table]
+        if scope in self._crowded and not belonging.is_named_after(table, named[0].file):
+            raise _LeftOut(
+                f"{row.run_id} may name a run in another file here, so its grade is left out; "
+                "open the folder, or add an experiment column"
+            )
+        if not (telling := self._telling.get(scope)):
+            return named
+        if row.optional:
+            pointers = belonging.mentioned(table, scope, row.run_id, telling)
+        else:
+            pointers = telling & {belonging.own_name(table)}
+        kept = [one for one in named if pointers <= belonging.names_of(one.file, scope)]
+        if not kept and len({one.run.digest for one in named}) == 1:
+            raise _LeftOut(
+                f"{row.run_id} names no run where this file's name points, so its grade is left out"
+            )
+        return kept or named
+
+    def _candidates(self, row: GradeRow, scope: Path) -> Iterator[list[_Located]]:
         """From the surest match to the loosest."""
         if row.digest:
-            yield [run for _, run in self._named.get(row.digest, ()) if run.digest == row.digest]
+            yield [one for one in self._named.get(row.digest, ()) if one.run.digest == row.digest]
             return
         located = [
-            (folder, run)
-            for folder, run in self._named.get(row.run_id, ())
-            if not row.experiment or same_experiment(row.experiment, run.experiment)
-            if folder == scope or folder.is_relative_to(scope)
+            one
+            for one in self._named.get(row.run_id, ())
+            if not row.experiment or same_experiment(row.experiment, one.run.experiment)
+            if one.folder == scope or one.folder.is_relative_to(scope)
         ]
-        yield [run for folder, run in located if run.id == row.run_id and folder == scope]
-        yield [run for _, run in located if run.id == row.run_id]
-        yield [run for _, run in located]
+        yield [one for one in located if one.run.id == row.run_id and one.folder == scope]
+        yield [one for one in located if one.run.id == row.run_id]
+        yield located
+
+    def _add(self, one: _Located) -> None:
+        files = self._files.get(one.run.id, ())
+        if one.file not in files[-1:]:
+            self._files[one.run.id] = (*files, one.file)
+        for name in self._wanted.intersection((one.run.id, one.run.task, one.run.digest)):
+            self._named.setdefault(name or "", []).append(one)
+
+    def _add_beside(self, opened: Path, skipped: set[Path]) -> None:
+        beside = belonging.runs_beside(opened, skipped)
+        if beside is None:
+            self._crowded.add(opened.parent)
+        for file, run in beside or ():
+            self._add(_Located(file, file.parent, run))
+
+    def _telling_names(self) -> dict[Path, set[Name]]:
+        scopes = set(self._scopes.values())
+        namesakes: dict[Path, list[list[Path]]] = {}
+        groups = (tuple(one.file for one in group) for group in self._named.values())
+        for files in {frozenset(g) for g in (*groups, *self._files.values()) if g[1:]}:
+            for scope in scopes.intersection(folder for file in files for folder in file.parents):
+                below = [file for file in files if file.is_relative_to(scope)]
+                namesakes.setdefault(scope, []).append(below)
+        return {scope: belonging.telling_names(own, scope) for scope, own in namesakes.items()}
 
 
 def same_experiment(first: str, second: str) -> bool:
     """A name taken from a path grows at the front when a parent folder is opened."""
     return f"/{first}".endswith(f"/{second}") or f"/{second}".endswith(f"/{first}")
-
-
-def _fault(row: GradeRow, matches: list[Identity], *, quiet: bool) -> str | None:
-    name = row.run_id or row.digest
-    if (different := len({run.digest for run in matches})) > 1:
-        return f"{name} names {different} runs, so its grade is left out; add an experiment column"
-    return None if matches or quiet else f"{name} names no run, so its grade is left out"
 
 
 def _same_source(grade: Grade, others: list[Grade]) -> Grade | None:

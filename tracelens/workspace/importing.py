@@ -8,7 +8,9 @@ from tracelens.catalog import Identity
 from tracelens.errors import TracelensError
 from tracelens.formats import Source
 from tracelens.formats.label_file import read_labels
+from tracelens.formats.tables import columns
 from tracelens.model import Label, Problem
+from tracelens.text.tables import encodable
 from tracelens.workspace.grades import same_experiment
 from tracelens.workspace.workspace import Workspace
 
@@ -49,50 +51,71 @@ def matched_labels(workspace: Workspace, path: Path) -> tuple[list[Label], list[
 
 def import_labels(workspace: Workspace, path: Path) -> Imported:
     labels, problems = matched_labels(workspace, path)
+    named = columns(Source(path))
+    if "reviewer" not in named and not named.isdisjoint(("judge", "grader")):
+        raise TracelensError(
+            f"{path} holds a grader's verdicts, which are read from beside the runs; "
+            "if they are a person's, add a reviewer column"
+        )
     if not labels:
         return Imported(problems=problems)
+    news, unchanged = [], 0
     with workspace.store.labels.writing():
-        news = [new for label in labels if (new := _as_change(workspace, label))]
+        for row in labels:
+            current = workspace.store.label_by(row.reviewer, row.digest, row.criterion)
+            merged = _merged(current, row) if current else row
+            if current and _content(merged) == _content(current):
+                unchanged += 1
+            elif _is_outdated(workspace, row, current):
+                cause = f"{row.run_id} had this label before, and keeps the change made since"
+                problems.append(Problem(str(path), cause))
+                unchanged += 1
+            else:
+                news.append(merged)
         workspace.store.labels.save(news)
-    return Imported(len(news), len(labels) - len(news), problems)
+    return Imported(len(news), unchanged, problems)
 
 
 def _run_of(label: Label, runs: dict[str, list[Identity]]) -> Identity:
     if label.digest in runs and label.digest:
         return runs[label.digest][0]
     named = runs.get(label.run_id, [])
-    if named and re.fullmatch(r"[0-9a-f]{32}", label.digest):
-        raise TracelensError(f"stale: {label.run_id} has changed since this label was given")
-    if label.experiment and len(named) > 1:
+    if not named:
+        raise TracelensError(f"{label.run_id or label.digest} names no run")
+    if re.fullmatch(r"[0-9a-f]{32}", label.digest):
+        raise TracelensError(f"stale: {label.run_id} has changed, or is another run of that name")
+    if label.experiment:
+        here = named[0].experiment
         named = [run for run in named if same_experiment(run.experiment, label.experiment)]
+        if not named:
+            raise TracelensError(
+                f"{label.run_id} names no run of the experiment {label.experiment}; "
+                f"here it is in {here}"
+            )
     if (count := len({run.digest for run in named})) > 1:
         raise TracelensError(
             f"{label.run_id} names {count} runs; add a digest or experiment column"
         )
-    if not named:
-        raise TracelensError(f"{label.run_id or label.digest} names no run")
     return named[0]
 
 
-def _as_change(workspace: Workspace, row: Label) -> Label | None:
-    """The label to save, if the row brings anything new. A blank cell erases nothing."""
-    store = workspace.store
-    history = store.labels.history(row.digest, row.criterion, row.reviewer)
-    said_before = any(_content(label) == _content(row) for label in history)
-    current = store.label_by(row.reviewer, row.digest, row.criterion)
-    if current is None:
-        return None if said_before else row
-    if said_before and (current.origin != "import" or current.verdict == row.verdict):
-        return None  # An old file must not undo the work done since.
-    keeps_verdict = row.verdict in (None, current.verdict)
-    merged = replace(
-        current if keeps_verdict else row,
-        note=row.note or current.note,
+def _merged(current: Label, row: Label) -> Label:
+    """A blank cell erases nothing, nor does a note that is only spelt as a table spells it."""
+    return replace(
+        current if row.verdict in (None, current.verdict) else row,
+        note=current.note if row.note in ("", encodable(current.note)) else row.note,
         step=current.step if row.step is None else row.step,
         modes=row.modes or current.modes,
     )
-    return None if _content(merged) == _content(current) else merged
+
+
+def _is_outdated(workspace: Workspace, row: Label, current: Label | None) -> bool:
+    """An old file must not undo the work done since. One file may overrule another's verdict."""
+    if current and current.origin == "import" and row.verdict not in (None, current.verdict):
+        return False
+    history = workspace.store.labels.history(row.digest, row.criterion, row.reviewer)
+    return any(_content(_merged(earlier, row)) == _content(earlier) for earlier in history)
 
 
 def _content(label: Label) -> tuple[object, ...]:
-    return label.verdict, label.note, label.modes
+    return label.verdict, label.note, label.step, set(label.modes)

@@ -1,11 +1,20 @@
 """A reviewer's changes, each on disk before it returns and each one undoable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from tracelens.labels.log import now
 from tracelens.model import Facts, Label, Verdict
 from tracelens.model.label import Origin
 from tracelens.workspace.workspace import Workspace
+
+_STATE = ("verdict", "note", "step", "modes", "blind", "origin", "settles")
+
+
+class _Edit(NamedTuple):
+    before: Label
+    after: Label
 
 
 @dataclass(frozen=True)
@@ -56,20 +65,20 @@ class Labelling:
 
         An untagged run is not thereby a pass. Gives the number of new labels.
         """
-        reviewer, runs = self._workspace.reviewer, self._workspace.labelled()
-        before = [
-            run.label_by(reviewer, mode) or blank_label(run, mode, reviewer)
-            for run in runs
+        reviewer = self._workspace.reviewer
+        tagged = [
+            run
+            for run in self._workspace.labelled()
             if any(mode in label.modes for label in run.labels if label.reviewer == reviewer)
         ]
-        before = [label for label in before if not label.verdict]
-        self._save([replace(label, verdict="fail") for label in before])
-        self._changes.append(Change(f"the labels on {mode}", lambda: self._save(before)))
-        return len(before)
+        edits = self._edit(tagged, mode, lambda x: replace(x, verdict=x.verdict or "fail"))
+        self._changes.append(Change(f"the labels on {mode}", lambda: self._revert(edits)))
+        return sum(before != after for before, after in edits)
 
     def rename_mode(self, old: str, new: str) -> None:
         reviewer = self._workspace.reviewer
-        event = self._store.modes.rename(old, new, reviewer)
+        tagged = [label for label in self._workspace.labels() if old in label.modes]
+        event = self._store.modes.rename(old, new, reviewer, tagged)
         self._changes.append(
             Change(f"renaming of {old}", lambda: self._store.modes.undo(event, reviewer))
         )
@@ -83,17 +92,34 @@ class Labelling:
     def _change(
         self, run: Facts, what: str, edit: Callable[[Label], Label], criterion: str | None = None
     ) -> None:
-        reviewer, criterion = self._workspace.reviewer, criterion or self._workspace.criterion
-        with self._store.labels.writing():
-            before = self._store.label_by(reviewer, run.digest, criterion)
-            before = before or blank_label(run, criterion, reviewer)
-            if (after := edit(before)) != before:
-                self._store.labels.save([after])
-        self._changes.append(Change(what, lambda: self._save([before] * (after != before)), before))
+        edits = self._edit([run], criterion or self._workspace.criterion, edit)
+        self._changes.append(Change(what, lambda: self._revert(edits), edits[0].before))
 
-    def _save(self, labels: list[Label]) -> None:
+    def _edit(
+        self, runs: Sequence[Facts], criterion: str, edit: Callable[[Label], Label]
+    ) -> list[_Edit]:
+        reviewer, edits = self._workspace.reviewer, []
         with self._store.labels.writing():
-            self._store.labels.save(labels)
+            self._store.modes.refresh()
+            for run in runs:
+                label = self._store.label_by(reviewer, run.digest, criterion)
+                # Dated today, so that an undo applies only the renames that come after it.
+                before = replace(label or blank_label(run, criterion, reviewer), at=now())
+                edits.append(_Edit(before, edit(before)))
+            self._store.labels.save([after for before, after in edits if after != before])
+        return edits
+
+    def _revert(self, edits: Sequence[_Edit]) -> None:
+        """Put back only what was changed: another window may have added a note since."""
+        restored = []
+        with self._store.labels.writing():
+            for before, after in edits:
+                was = self._store.modes.renamed(before)
+                names = [name for name in _STATE if getattr(before, name) != getattr(after, name)]
+                if names:
+                    current = self._store.label_by(was.reviewer, was.digest, was.criterion) or was
+                    restored.append(replace(current, **{n: getattr(was, n) for n in names}))
+            self._store.labels.save(restored)
 
 
 def blank_label(run: Facts, criterion: str, reviewer: str) -> Label:

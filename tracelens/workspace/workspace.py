@@ -41,8 +41,10 @@ class Workspace:
         if not self.paths:
             raise TracelensError("name a file or folder of runs")
         self.folder = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in self.paths]))
-        self.store = Store(self.folder, self.paths, Path(store).resolve() if store else None)
-        self.reviewer = (reviewer or os.environ.get("TRACELENS_REVIEWER") or _login()).strip()
+        chosen = Path(store).expanduser().resolve() if store else None
+        self.store = Store(self.folder, self.paths, chosen)
+        named = reviewer or os.environ.get("TRACELENS_REVIEWER") or ""
+        self.reviewer = named.strip() or _login()
         self._fallback = tuple(fallback)
         self._config_stamp = ""
         self._config_problems: list[Problem] = []
