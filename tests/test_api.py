@@ -1,0 +1,43 @@
+import subprocess
+import sys
+
+import pytest
+
+import tracelens
+from tests.reviewing import six_runs
+
+
+def imported_by(code):
+    code = f"import sys, tracelens\n{code}\nprint(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    return set(done.stdout.split())
+
+
+def test_importing_loads_nothing_else():
+    assert [name for name in imported_by("") if name.startswith("tracelens.")] == []
+
+
+def test_every_name_is_there_without_the_screens():
+    modules = imported_by("[getattr(tracelens, name) for name in tracelens.__all__]")
+    assert "tracelens.workspace" in modules
+    assert modules.isdisjoint({"textual", "openai", "scipy"})
+
+
+def test_each_name_is_what_it_says():
+    assert all(getattr(tracelens, name).__name__ == name for name in dir(tracelens))
+    assert not hasattr(tracelens, "absent")
+
+
+def test_a_notebook_s_round(tmp_path):
+    with tracelens.open(str(six_runs(tmp_path))) as workspace:
+        failed = [workspace.load(run) for run in workspace.summaries("is:fail")]
+        assert [(run.id, run.answer.text) for run in failed] == [(f"r{n}", "Done.") for n in "246"]
+        assert isinstance(tracelens.scorecard(workspace), tracelens.Scorecard)
+        assert isinstance(tracelens.compare(workspace, workspace), tracelens.Comparison)
+        assert isinstance(tracelens.calibrate(workspace), tracelens.Calibration)
+
+
+def test_mistakes_raise_the_one_error(tmp_path):
+    for paths in ([], [tmp_path / "absent"], ["x" * 5000]):
+        with pytest.raises(tracelens.TracelensError):
+            tracelens.open(*paths)
