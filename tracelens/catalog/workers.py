@@ -3,10 +3,11 @@
 import gc
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,8 @@ def _in_processes(jobs: Iterable[Job], config: Config, count: int) -> Iterator[t
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
+    with redirect_stderr(sys.__stderr__):  # The pool needs a real file, and Textual's is not one.
+        pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
 
     def start(batch: list[Job]) -> "tuple[list[Job], Future[Results] | None]":
         with suppress(BrokenExecutor):
