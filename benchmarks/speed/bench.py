@@ -1,5 +1,6 @@
 """Running tracelens on the corpus, with a cache and settings of its own."""
 
+import compileall
 import multiprocessing
 import os
 import shutil
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.terminal import Terminal
+from tracelens.places import PACKAGE
 
 T = TypeVar("T")
 
@@ -35,6 +37,7 @@ class Bench:
     inspector: Path | None
 
     def __post_init__(self) -> None:
+        compileall.compile_dir(PACKAGE, quiet=1)  # As installing does.
         os.environ["TRACELENS_CACHE_DIR"] = str(self.scratch / "cache")
         os.environ["TRACELENS_CONFIG_DIR"] = str(self.scratch / "settings")
         os.environ["MSWEA_GLOBAL_CONFIG_DIR"] = str(self.scratch / "peer")

@@ -18,6 +18,8 @@ from tracelens.model import Grade, GradeRow, Problem, Summary
 from tracelens.text.jsonio import decode, encode
 
 _RANGE = 4 * 2**20
+_FIRST_RANGE = 2**18
+"""Short, since the first screen waits for it."""
 _SMALLEST_TO_DIVIDE = 2**16
 _SMALLEST_ARRAY_TO_DIVIDE = 4 * _RANGE
 _RUNS_A_PART = 100
@@ -153,7 +155,7 @@ def _ranges_of_lines(entry: Entry, start: int) -> Iterator[Job]:
         with Path(entry.path).open("rb") as file:
             file.seek(start)
             while start < entry.size:
-                file.seek(min(start + _RANGE, entry.size) - 1)
+                file.seek(min(start + _RANGE if start else _FIRST_RANGE, entry.size) - 1)
                 if not file.readline().endswith(b"\n") or file.tell() > entry.size:
                     break
                 yield Job(entry, start, start := file.tell(), last=False)

@@ -1,5 +1,6 @@
 """Answering from the index: which runs there are, and where each one lies."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -165,5 +166,8 @@ class Listing:
 def _build() -> str:
     """Changes with the code that the rows depend on."""
     layers = ("catalog", "flags", "formats", "model", "query", "text")
-    code = [stamp_of(path) for layer in layers for path in sorted((PACKAGE / layer).rglob("*.py"))]
-    return cache_name((code, formats().versions, flags.plugin_versions()))
+    folders = (found for layer in layers for found in os.walk(PACKAGE / layer))
+    code = [
+        stamp_of(f"{at}/{name}") for at, _, names in folders for name in names if name[-3:] == ".py"
+    ]
+    return cache_name((sorted(code), formats().versions, flags.plugin_versions()))

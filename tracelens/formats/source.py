@@ -30,7 +30,7 @@ _HEAD_BYTES = 2**20
 def stamp_of(file: Path | str | os.stat_result) -> str:
     """Changes whenever the file or folder does; empty when there is none."""
     try:
-        found = file if isinstance(file, os.stat_result) else Path(file).stat()
+        found = file if isinstance(file, os.stat_result) else os.stat(file)  # noqa: PTH116
     except (OSError, ValueError):
         return ""
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"

@@ -1,6 +1,7 @@
 """A run without its transcript: what lists, filters and reports work from."""
 
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any
 
 from tracelens.model.facts import Facts, Usage
@@ -21,6 +22,8 @@ FIELDS = frozenset(
 ALIASES = {"tag": "tags", "tool": "tools", "agent": "agents", "mode": "modes", "file": "path"}
 
 _FACTS = [fact.name for fact in fields(Facts)]
+_facts_of = attrgetter(*_FACTS)
+_OPENING = 100
 _MOST_FIELDS = 200
 _LONGEST_VALUE = 1000
 
@@ -43,6 +46,8 @@ class Tally:
 class Summary(Facts):
     """Its `metadata` is flat, with dotted keys."""
 
+    opening: str = ""
+    """How the request begins, to name a run whose id says nothing."""
     calls: int = 0
     flags: dict[str, int] = field(default_factory=dict)
     tools: dict[str, Tally] = field(default_factory=dict)
@@ -65,7 +70,8 @@ class Summary(Facts):
 
     @classmethod
     def of(cls, run: Run) -> "Summary":
-        summary = cls(**{name: getattr(run, name) for name in _FACTS}, calls=len(run.calls))
+        summary = cls(**dict(zip(_FACTS, _facts_of(run), strict=True)), calls=len(run.calls))
+        summary.opening = (run.prompt or "")[:_OPENING]
         summary.metadata = flattened(run.metadata) if run.metadata else {}
         looping: set[int] = set()
         for finding in run.findings:
@@ -100,16 +106,25 @@ class Summary(Facts):
             self.recoveries += bool(call.recovered)
 
     def to_json(self) -> bytes:
-        return encode(self)
+        """Values without their names, which would cost more to write and read than all else."""
+        tools = {name: _values_of_tally(tally) for name, tally in self.tools.items()}
+        agents = {name: _values_of_tally(tally) for name, tally in self.agents.items()}
+        grades = [_values_of_grade(grade) for grade in self.grades]
+        return encode([_values_of_usage(self.usage), grades, tools, agents, _plain_values(self)])
 
     @classmethod
     def from_json(cls, data: bytes) -> "Summary":
-        values = decode(data)
-        values["usage"] = Usage(**values["usage"])
-        values["grades"] = [Grade(**g | {"calls": tuple(g["calls"])}) for g in values["grades"]]
-        for group in ("tools", "agents"):
-            values[group] = {name: Tally(**tally) for name, tally in values[group].items()}
-        return cls(**values)
+        usage, grades, tools, agents, plain = decode(data)
+        summary = cls(
+            **dict(zip(_PLAIN, plain, strict=True)),
+            usage=Usage(*usage),
+            grades=[Grade(*grade) for grade in grades],
+            tools={name: Tally(*tally) for name, tally in tools.items()},
+            agents={name: Tally(*tally) for name, tally in agents.items()},
+        )
+        for grade in summary.grades:
+            grade.calls = tuple(grade.calls)
+        return summary
 
     @property
     def suspect(self) -> bool:
@@ -151,6 +166,13 @@ class Summary(Facts):
             own = {key.lower(): item for key, item in self.own_fields().items()}
             value = next((own[key] for key in full_names(name) if key in own), None)
         return [] if value is None else list(value) if isinstance(value, list | dict) else [value]
+
+
+_PLAIN = [f.name for f in fields(Summary) if f.name not in ("usage", "grades", "tools", "agents")]
+_plain_values = attrgetter(*_PLAIN)
+_values_of_usage, _values_of_grade, _values_of_tally = (
+    attrgetter(*(f.name for f in fields(kind))) for kind in (Usage, Grade, Tally)
+)
 
 
 def full_names(name: str) -> list[str]:
