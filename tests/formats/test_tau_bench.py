@@ -1,7 +1,7 @@
 import json
 
 from tests.formats.coding_agents import said
-from tests.support import FIXTURES, runs_in, write_lines
+from tests.support import FIXTURES, exchange, runs_in, write_lines
 from tracelens.model.run import digest_of
 
 FOLDER = FIXTURES / "formats" / "tau-bench"
@@ -54,3 +54,24 @@ def test_the_file_name_gives_the_model_but_stays_out_of_the_digest():
     (run,) = runs_in(REACT)
     assert (run.model, run.experiment) == ("owl-7b", "react-owl-7b-0304101500")
     assert run.digest == digest_of(json.loads(REACT.read_text())[0]["traj"], task=4, trial=0)
+
+
+def test_a_failed_database_check_says_which_changes_differ(tmp_path):
+    traj = [
+        *exchange("get_order", {"id": 1}, "{}"),
+        *exchange("modify_order", {"id": 1, "size": "L"}, "{}"),
+        *exchange("refund_order", {"id": 1}, "Error: not allowed"),
+        *exchange("cancel_order", {"id": 2}, "{}"),
+    ]
+    actions = [
+        {"name": "modify_order", "kwargs": {"id": 1, "size": "M"}},
+        {"name": "refund_order", "kwargs": {"id": 1}},
+    ]
+    info = {"task": {"actions": actions}, "reward_info": {"info": {"r_actions": 0.0}}}
+    result = {"task_id": 1, "reward": 0.0, "traj": traj, "info": info}
+    (run,) = runs_in(write_lines(tmp_path / "results.jsonl", [result]))
+    assert run.grades[-1].calls == (1, 3)
+    assert run.grades[-1].reason == (
+        "Call 2, modify_order, differs from the expected one in size. "
+        "Call 4, cancel_order, was not expected. An expected refund_order was not made."
+    )

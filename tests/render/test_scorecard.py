@@ -86,7 +86,7 @@ def test_a_worsened_task_shows_its_lead_and_opens_the_pair(league):
     text = drawn(document)
     assert "Better: the pass rate went from 67% to 87% on 25 shared tasks." in text
     assert "worth a look Q05 passed 3 of 3, then 0 of 3" in text
-    assert "part at call 2: get_club has other arguments" in text
+    assert "differ from call 2: get_club has other arguments" in text
     assert "regressed" not in text
     (pair,) = (s.link for s in linked(document) if s.text == "Q05")
     assert isinstance(pair, Pair)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -108,3 +110,18 @@ def test_pages_hold_every_character_once(gap):
     body = Body(gap.join(f"w{n}" for n in range(PAGE)))
     pages = (body.page_text(n) for n in range(body.pages))
     assert "".join(pages).replace("\n", "") == body.text.replace("\n", "")
+
+
+def test_folded_json_shows_its_late_fields_and_unfolds_to_a_field_a_line(drawn):
+    booking = {"legs": [{"n": n} for n in range(20)], "insured": False}
+    drawing = drawn(("get_booking", {}, json.dumps(booking)))
+    assert '"insured"' in "".join(rows(drawing))
+    drawing.toggle(Block("step", 1))
+    assert any(line.endswith('│   "insured": false') for line in rows(drawing))
+
+
+def test_a_closing_call_is_not_marked_for_its_missing_result():
+    transcript = Transcript()
+    transcript.call("submit", {})
+    examine(run := transcript.run("digest"), Config())
+    assert "no result" in rows(TranscriptDrawing(run))[0]

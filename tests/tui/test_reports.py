@@ -57,6 +57,8 @@ async def test_compare_leads_to_the_call_where_the_runs_part(tmp_path):
         assert "Task Q05" in user.screen
         await user.type(f"{DOWN}{ENTER}{ESCAPE}")
         assert user.app.page.tab == "compare"
+        await user.type(f"{ENTER}d")
+        assert "1/2" in user.screen and "Q05" in user.screen
 
 
 async def test_compare_takes_two_opened_paths_that_share_an_experiment_name(tmp_path):

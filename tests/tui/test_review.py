@@ -123,7 +123,7 @@ async def test_next_flag_goes_on_into_a_later_run(tmp_path):
 async def test_marking_a_tool_edits_the_configuration_and_shows_at_once(tmp_path):
     (tmp_path / "tracelens.toml").write_text("# Ours.\n")
     async with using(numbered(tmp_path)) as user:
-        assert "no tiers" in user.screen
+        assert "marks a fallback tool" in user.screen
         await user.type(f"{DOWN}F")
         assert "lookup FALLBACK" in user.screen
         await user.sees("r4 fallback")

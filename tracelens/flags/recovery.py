@@ -8,6 +8,7 @@ from tracelens.model import Call
 from tracelens.model.run import FALLBACK
 
 _NEARBY = 3
+_WRITES = re.compile(r"write|edit|replace|insert|append|patch|create|save|sed|tee")
 _WORD = re.compile(r"\w{3,}")
 
 
@@ -42,7 +43,11 @@ def _has_stand_in(call: Call, later: list[Call]) -> bool:
 
 
 def _job(call: Call) -> str:
+    """Actions differ by their verbs: cancelling a booking does not make up for a failed change."""
     purpose = purpose_of(call)
+    if purpose == "act":
+        name = call.name.lower()
+        return "write" if _WRITES.search(name) else re.split(r"[\W_]", name)[0]
     return "look" if purpose in LOOKUPS or purpose == "unknown" else purpose
 
 

@@ -77,9 +77,21 @@ class Body:
                 break
         if len(rows) <= most + 1 and len(self.text) <= room:
             return rows
+        if self.kind == "json" and "\n" in self.text:
+            return self._packed(most, width, reveal)
         left = self.text.count("\n") + 1 - sum(end <= most for end in ends)
         extent = plural(left, "more line") if left > 1 else f"{size(len(self.text))} in all"
         return [*rows[:most], Text(f"▸ {extent}", "muted")]
+
+    def _packed(self, most: int, width: int, reveal: bool) -> list[Text]:
+        """Folded JSON runs on without its line breaks, which shows several times as much."""
+        start = self.text[: (most + 2) * width * 4]
+        packed = Body(re.sub(r"\n *", "", start.replace(",\n", ", \n")), "json")
+        rows = packed.preview(most, width, reveal=reveal)
+        if len(start) < len(self.text) or rows[-1].plain.startswith("▸"):
+            lines = plural(self.text.count("\n") + 1, "line")
+            return [*rows[:most], Text(f"▸ {lines} in all", "muted")]
+        return rows
 
     def _wrapped(self, line: Text, width: int) -> list[Text]:
         starts_a_field = self.kind == "fields" and not line.plain.startswith(" ")
@@ -183,8 +195,9 @@ def _diff(edit: Any) -> str:
     for names in _EDITS if isinstance(edit, dict) else ():
         old, new = (edit.get(name) for name in names)
         if isinstance(old, str) and isinstance(new, str) and len(old + new) < _LARGEST_TO_DIFF:
-            lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=len(old))
-            return "\n".join(list(lines)[3:])
+            lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=2, lineterm="")
+            # The line numbers would be those of the excerpt, not of the file.
+            return "\n".join("@@" if line.startswith("@@") else line for line in list(lines)[3:])
     return ""
 
 

@@ -14,7 +14,8 @@ from tracelens.text.clean import one_line, plural
 
 _BESIDE_FROM = 66
 _REQUEST_SHARE = 0.4
-_FOLDED_LINES = 8
+_FOLDED_LINES = {"diff": 24, "json": 12}
+_FOLDED_LINES_OTHERWISE = 8
 _MOST_UNPAGED = 300
 _FOLDED_LINES_STACKED = 4
 
@@ -25,19 +26,21 @@ class CallDrawing:
     number: int
     request: Body
     result: Body
-    blind: bool = False
+    marked: bool = True
+    """Whether its status, tier and recovery are shown."""
     reveal: bool = False
 
     def lines(self, width: int, *, unfolded: bool, stacked: bool = False) -> list[Text]:
         stacked = stacked or width < _BESIDE_FROM
         left = width if stacked else int(width * _REQUEST_SHARE)
         right = width - 4 if stacked else width - left - 3
-        most = _FOLDED_LINES_STACKED if width < _BESIDE_FROM else _FOLDED_LINES
 
         def shown(body: Body, room: int) -> list[Text]:
             if unfolded and body.pages == 1:
                 return body.page(0, room, reveal=self.reveal)
-            return body.preview(_MOST_UNPAGED if unfolded else most, room, reveal=self.reveal)
+            folded = _FOLDED_LINES.get(body.kind, _FOLDED_LINES_OTHERWISE)
+            folded //= 2 if width < _BESIDE_FROM else 1
+            return body.preview(_MOST_UNPAGED if unfolded else folded, room, reveal=self.reveal)
 
         name, arguments = self._name(), inset(shown(self.request, left - 2), "  ")
         result = [*wrapped(self._status(), right), *shown(self.result, right)]
@@ -62,17 +65,13 @@ class CallDrawing:
             (f"{self.number} ", "muted"),
             (f"{one_line(who, 40)} › ", "secondary") if who else "",
             (one_line(call.tool, 80), "heading"),
-            (" FALLBACK", "warn.strong") if call.tier == FALLBACK and not self.blind else "",
+            (" FALLBACK", "warn.strong") if call.tier == FALLBACK and self.marked else "",
         )
 
     def _status(self) -> Text:
         call = self.call
-        if not call.answered:
-            head = ("no result", "muted") if self.blind or call.by_user else STATUSES["missing"]
-        elif self.blind or call.by_user:
-            head = ("result", "muted")
-        else:
-            head = STATUSES[call.status]
+        plain = ("result" if call.answered else "no result", "muted")
+        head = STATUSES[call.status] if self.marked else plain
         recovery = {True: "recovered", False: "not recovered", None: ""}[call.recovered]
         facts = dotted(
             (
@@ -80,7 +79,7 @@ class CallDrawing:
                 "blank" if call.result is not None and not self.result.text[:200].strip() else "",
                 f"exit {call.exit_code}" if call.exit_code else "",
                 plural(self.result.rows, "item") if self.result.rows else "",
-                "" if self.blind else recovery,
+                recovery if self.marked else "",
                 "" if call.seconds is None else duration(call.seconds),
             )
         )

@@ -101,6 +101,16 @@ class Outline:
         return block
 
     @cached_property
+    def unflagged_gaps(self) -> set[int]:
+        """The numbers of the calls that end the run, and so rightly have no result."""
+        flagged = {
+            n for finding in self.findings if finding.kind == "missing" for n in finding.calls
+        }
+        return {
+            n + 1 for n, call in enumerate(self.run.calls) if not (call.answered or n in flagged)
+        }
+
+    @cached_property
     def agents(self) -> list[str]:
         return list(dict.fromkeys(step.agent for step in self.run.steps if step.agent))
 

@@ -16,9 +16,9 @@ from tracelens.text.clean import one_line, plural
 # The heading, its tone, and how many lines show while folded.
 _VOICES = {
     "system": ("system", "muted", 1),
-    "user": ("user", "good.strong", 14),
-    "assistant": ("agent", "heading", 14),
-    "answer": ("answer", "heading", 40),
+    "user": ("user", "good.strong", 20),
+    "assistant": ("agent", "heading", 60),
+    "answer": ("answer", "heading", 100),
     "reasoning": ("thinks", "muted", 1),
     "result": ("result", "warn.strong", 4),
     "event": ("event", "secondary", 2),
@@ -110,9 +110,9 @@ class TranscriptDrawing(Outline):
         if isinstance(step, Message):
             return self._message(block, step, width)
         request, result = self.bodies(block[:2])
-        drawing = CallDrawing(
-            step, self.numbers[block.at], request, result, self.blind, self.reveal
-        )
+        number = self.numbers[block.at]
+        marked = not (self.blind or step.by_user or number in self.unflagged_gaps)
+        drawing = CallDrawing(step, number, request, result, marked, self.reveal)
         if self.is_paged(block):
             return drawing.page(block.page, width)
         return drawing.lines(width, unfolded=self.is_open(block))

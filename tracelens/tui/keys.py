@@ -74,6 +74,7 @@ SCORECARD = [
     _key("W", "cluster", "", "Cluster intervals by world, or by task again"),
 ]
 COMPARE = [_key("B", "choose_base", "base", "Choose the experiments to compare")]
+PAIR = [_key("d", "review_pair", "review both", "Open these two runs in Review")]
 CALIBRATE = [
     _key("c", "next_criterion", "criterion", "Switch to the next criterion"),
     _key("L", "all_labels", "all labels", "Count all labels, or only the blind sample"),
@@ -103,6 +104,7 @@ GROUPS = {
     "Failures": FAILURES,
     "Scorecard": SCORECARD,
     "Compare": COMPARE,
+    "Two runs": PAIR,
     "Calibrate": CALIBRATE,
     "Moving": MOVING,
     "Screens": SCREENS,

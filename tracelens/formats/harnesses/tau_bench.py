@@ -12,13 +12,14 @@ from tracelens.formats.dialects import openai_chat
 from tracelens.formats.harnesses.naming import experiment_of, stem_of
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
-from tracelens.model import HARNESS, Grade, Run
+from tracelens.model import HARNESS, Call, Grade, Run
 from tracelens.model.grade import verdict_of_score
 from tracelens.model.run import digest_of
 
 _ACTION = "Action:"
 _OUTPUT = "API output:"
 _SPEECH = "respond"
+_CHANGES_NOTHING = re.compile(r"(get|find|search|list|calculate|think|transfer|respond)")
 _THOUGHT_MARKS = re.compile(r"</?think>|^Thought:", re.MULTILINE)
 _FILE_NAME = re.compile(
     r"(?P<strategy>tool-calling|act|react|few-shot)-(?P<model>.+)-(?P<temperature>[\d.]+)"
@@ -44,7 +45,6 @@ class TauBench(RecordFormat):
             task=values.text(part["task_id"]) or "",
             trial=values.integer(part.get("trial")),
             reward=values.number(part.get("reward")),
-            grades=list(_grades(values.mapping(values.dig(info, "reward_info", "info")))),
             error=values.text(info.get("error")),
             expected={key: task[key] for key in ("actions", "outputs") if task.get(key)} or None,
             expected_tools=[name for name in dict.fromkeys(names) if name and name != _SPEECH],
@@ -52,6 +52,8 @@ class TauBench(RecordFormat):
             metadata={"instruction": task.get("instruction"), "user_cost": info.get("user_cost")},
             record=part,
         )
+        checks = values.mapping(values.dig(info, "reward_info", "info"))
+        run.grades = list(_grades(checks, run.calls, values.objects(task.get("actions"))))
         if "reward_info" in info and info["reward_info"] is None:
             run.metadata["termination_reason"] = "max_steps"
         if named := _FILE_NAME.fullmatch(stem_of(source)):
@@ -62,15 +64,52 @@ class TauBench(RecordFormat):
         return run
 
 
-def _grades(checks: dict[str, Any]) -> Iterator[Grade]:
+def _grades(
+    checks: dict[str, Any], calls: list[Call], actions: list[dict[str, Any]]
+) -> Iterator[Grade]:
     unsaid = [output for output, said in values.mapping(checks.get("outputs")).items() if not said]
-    for criterion, fault in (
-        ("actions", "The database is not as the expected actions would leave it."),
-        ("outputs", f"The user was not told: {', '.join(unsaid)}"),
-    ):
+    for criterion in ("actions", "outputs"):
         if isinstance(score := checks.get(f"r_{criterion}"), int | float):
-            verdict = verdict_of_score(score, 1)
-            yield Grade(criterion, verdict, HARNESS, fault if verdict == "fail" else "")
+            grade = Grade(criterion, verdict_of_score(score, 1), HARNESS)
+            if grade.verdict == "fail" and criterion == "actions":
+                grade.reason, grade.calls = _differences(calls, actions)
+            elif grade.verdict == "fail":
+                grade.reason = f"The user was not told: {', '.join(unsaid)}"
+            yield grade
+
+
+def _differences(calls: list[Call], actions: list[dict[str, Any]]) -> tuple[str, tuple[int, ...]]:
+    """The harness compares only databases, so the changes made are set against those expected."""
+    wanted = [(action.get("name"), action.get("kwargs")) for action in actions]
+    wanted = [action for action in wanted if not _CHANGES_NOTHING.match(str(action[0]))]
+    surplus: dict[int, Call] = {}
+    for position, call in enumerate(calls):
+        if _CHANGES_NOTHING.match(call.tool) or (call.result or "Error").startswith("Error"):
+            continue
+        if (call.tool, call.arguments) in wanted:
+            wanted.remove((call.tool, call.arguments))
+        else:
+            surplus[position] = call
+    faults = []
+    for position, call in surplus.items():
+        made = values.mapping(call.arguments)
+        alike = [action for action in wanted if action[0] == call.tool]
+        if nearest := min(alike, key=lambda action: len(_unlike(made, action[1])), default=None):
+            wanted.remove(nearest)
+            fault = f"differs from the expected one in {', '.join(_unlike(made, nearest[1]))}"
+        else:
+            fault = "was not expected"
+        faults.append(f"Call {position + 1}, {call.tool}, {fault}.")
+    faults += [f"An expected {name} was not made." for name, _ in wanted]
+    faults = list(dict.fromkeys(faults)) or [
+        "The database is not as the expected actions leave it."
+    ]
+    return " ".join(faults), tuple(surplus)
+
+
+def _unlike(made: dict[str, Any], expected: Any) -> list[str]:
+    wanted = values.mapping(expected)
+    return [name for name in wanted | made if made.get(name) != wanted.get(name)]
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -119,7 +119,7 @@ def _where(lead: Lead) -> str:
         "arguments": f"{new} has other arguments",
         "result": f"{new} gives another result",
     }
-    return f"part at call {lead.parting.position + 1}: {how[lead.parting.difference]}"
+    return f"differ from call {lead.parting.position + 1}: {how[lead.parting.difference]}"
 
 
 def _excerpts(parting: Parting) -> list[Cell]:

@@ -67,7 +67,10 @@ def clear_changes(comparison: Comparison) -> list[str | Span]:
 
 def guardrails(comparison: Comparison) -> Document:
     def row(result: GuardrailResult) -> list[Cell]:
-        limits = (("up", result.guardrail.max_increase), ("down", result.guardrail.max_decrease))
+        limits = (
+            ("a rise of", result.guardrail.max_increase),
+            ("a fall of", result.guardrail.max_decrease),
+        )
         return [
             short(result.guardrail.metric),
             *(NOTHING.text if side is None else _exact(side) for side in (result.base, result.new)),
@@ -76,7 +79,7 @@ def guardrails(comparison: Comparison) -> Document:
         ]
 
     results = comparison.guardrails
-    rows = table(["metric", ">base", ">new", "may go", ""], results, row, len(results))
+    rows = table(["metric", ">base", ">new", "allowed", ""], results, row, len(results))
     return [Heading("Guardrails"), *rows] if rows else []
 
 

@@ -77,9 +77,18 @@ class BlindQueue(Labeller):
     async def move(self, by: int, *, labelled: bool = False) -> None:
         run = self.summary
         if labelled:
+            before = self._position
             self._go(self._first_open())
+            if self.summary and (passed := self._position - before - 1) > 0:
+                self.lens.say(
+                    f"Saved, and passed {plural(passed, 'run')} that you had labelled.", "good"
+                )
         elif by > 0 and run and not self._is_done(run.digest, self.workspace.criterion):
-            await self.action_label("unknown")  # A gap would end the random prefix.
+            await self.action_label("unknown")
+            self.lens.say(
+                f"Skipped, and saved as unsure. {self.lens.key_for('undo')} undoes.",
+                "warn",
+            )
         else:
             self._go(max(0, min(self._position + by, self._first_open())))
 
@@ -109,17 +118,19 @@ class BlindQueue(Labeller):
         fails = sum(x.verdict == "fail" for done in prefix for x in done.labels_on(criterion))
         needed = labels_needed(prefix, criterion, self.workspace.config.calibration.good_enough)
         left = len(self._order) - len(prefix)
-        if needed is None:
+        if needed is None or not left:
             outlook = ""
-        elif needed > left > 0:
-            outlook = f"all {left:,} others are needed"
+        elif needed > left:
+            outlook = "too few so far to vouch for a judge"
+        elif needed:
+            outlook = f"about {needed:,} more to vouch for a good judge"
         else:
-            outlook = f"about {needed:,} more needed" if needed else "enough for a good judge"
+            outlook = "enough to vouch for a good judge"
         where = f"Run {self._position + 1:,} of {len(self._order):,}"
         costs = dotted((where, plural(run.calls, "call"), run_costs(run))) if run else None
         self.frame.border_title = costs and Content(costs)
         progress = f"{len(prefix):,} labelled, {plural(fails, 'failure')}"
-        self.frame.border_subtitle = Content(dotted((progress, outlook if left else "")))
+        self.frame.border_subtitle = Content(dotted((progress, outlook)))
 
 
 async def open_queue(lens: "Tracelens", *, ask: bool) -> None:

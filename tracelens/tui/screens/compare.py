@@ -4,13 +4,31 @@ import asyncio
 from functools import partial
 
 from tracelens.errors import TracelensError
+from tracelens.model import Run
 from tracelens.render.comparison import comparison_document
-from tracelens.render.document import Document
+from tracelens.render.document import Document, Link, Pair
+from tracelens.render.side_by_side import SideBySide
 from tracelens.reports.comparison import compare_experiments, experiments
 from tracelens.tui import keys
+from tracelens.tui.screens.reader import Viewer
 from tracelens.tui.screens.report import Report
+from tracelens.tui.selection import Wanted
 
 _EVERY_OTHER = "every other experiment"
+
+
+class TwoRuns(Viewer):
+    BINDINGS = [*keys.PAIR]
+
+    footer = ("down", "fold", "search", "review_pair")
+
+    def __init__(self, base: Run, new: Run) -> None:
+        script = SideBySide(base, new)
+        super().__init__(f"Task {base.task}, aligned by call", script, script.parting, "compare")
+        self._wanted = Wanted(digests=[base.digest, new.digest], title=base.task)
+
+    async def action_review_pair(self) -> None:
+        await self.lens.review(self._wanted, None, came_from=self.tab)
 
 
 class Compare(Report):
@@ -24,6 +42,14 @@ class Compare(Report):
     def build(self) -> Document:
         found = compare_experiments(self.workspace, self._base, self._variants, filter=self.filter)
         return comparison_document(found)
+
+    async def follow(self, link: Link) -> None:
+        if isinstance(link, Pair):
+            await self.lens.enter(
+                TwoRuns(self.workspace.load(link.base), self.workspace.load(link.new))
+            )
+        else:
+            await super().follow(link)
 
     async def action_choose_base(self) -> None:
         names = await asyncio.to_thread(experiments, self.workspace)

@@ -96,9 +96,12 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
             if isawaitable(result := self._answer(value)):
                 await result
         except TracelensError as error:
+            if isinstance(self, Picker):
+                return lens.complain(error)
             again = Dialog(self._title, self._answer, value, self._hints)
             again._mistake = _pointing_at(error)
             await lens.enter(again)
+        return None
 
 
 class Picker(Dialog):

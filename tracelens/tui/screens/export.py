@@ -1,6 +1,7 @@
 """Exporting from a screen: what, which split, and where to."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -26,14 +27,23 @@ class _Kind(NamedTuple):
 
 
 _KINDS = {
-    "labels": _Kind("a row for each run, criterion and reviewer", "labels", exports.label_rows),
+    "labels": _Kind(
+        "a row for each run, criterion and reviewer", "labels{}.jsonl", exports.label_rows
+    ),
+    "labels as CSV": _Kind("the same, for a spreadsheet", "labels{}.csv", exports.label_rows),
     "labels with transcripts": _Kind(
-        "the same, with each run's messages",
-        "labels",
+        "with each run's messages",
+        "transcripts{}.jsonl",
         partial(exports.label_rows, transcripts=True),
     ),
-    "train examples": _Kind("with notes, for a judge's prompt", "examples", exports.example_rows),
-    "regression items": _Kind("failed runs to try again", "regressions", exports.regression_rows),
+    "train examples": _Kind(
+        "with notes, for a judge's prompt", "examples{}.jsonl", exports.example_rows
+    ),
+    "regression items": _Kind(
+        "each run failed by a label, or else by its harness",
+        "regressions{}.jsonl",
+        exports.regression_rows,
+    ),
 }
 
 
@@ -50,14 +60,24 @@ async def export(lens: "Tracelens", wanted: Wanted) -> None:
             await lens.choose("Split", splits, partial(chose_split, _KINDS[name]))
 
     async def chose_split(kind: _Kind, split: str) -> None:
-        name = f"{kind.file}{'' if split == _EVERY_SPLIT else f'-{split}'}.jsonl"
-        hint = "End the name in .csv for a spreadsheet."
-        await lens.ask("Export to", partial(save, kind, split), name, [hint], select=True)
+        name = kind.file.format("" if split == _EVERY_SPLIT else f"-{split}")
+        await lens.ask("Export to", partial(chose_name, kind, split), name, select=True)
 
-    async def save(kind: _Kind, split: str, name: str) -> None:
-        path = Path(name).expanduser()
-        if not name or path.exists():
-            raise TracelensError(f"{name} exists. Choose another name.")
+    async def chose_name(kind: _Kind, split: str, name: str) -> None:
+        if not name:
+            raise TracelensError("Name a file.")
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises for an unknown user
+
+        async def answered(choice: str) -> None:
+            await (save(kind, split, path) if choice == "Replace it" else chose_split(kind, split))
+
+        if os.path.lexists(path):
+            choices = dict.fromkeys(("Choose another name", "Replace it"), "")
+            await lens.choose(f"{name} exists", choices, answered)
+        else:
+            await save(kind, split, path)
+
+    async def save(kind: _Kind, split: str, path: Path) -> None:
         digests = None if wanted.digests is None else set(wanted.digests)
 
         def write() -> int:

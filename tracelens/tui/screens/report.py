@@ -9,13 +9,12 @@ from textual.message import Message
 from textual.widget import Widget
 
 from tracelens.errors import TracelensError
-from tracelens.render.document import Document, Link, Pair, Paragraph, Runs, Span
+from tracelens.render.document import Document, Link, Paragraph, Runs, Span
 from tracelens.render.markdown import as_markdown
 from tracelens.text.clean import one_line
 from tracelens.tui import keys
 from tracelens.tui.screens import advice
 from tracelens.tui.screens.page import Page
-from tracelens.tui.screens.reader import Viewer
 from tracelens.tui.selection import Wanted
 from tracelens.tui.widgets.report_view import ReportView
 
@@ -111,12 +110,6 @@ class Report(Sheet):
         if isinstance(link, Runs):
             wanted = Wanted(link.filter, "", link.digests, link.title, link.purpose)
             await self.lens.review(wanted, link.criterion, came_from=self.tab)
-        elif isinstance(link, Pair):
-            from tracelens.render.side_by_side import SideBySide
-
-            script = SideBySide(self.workspace.load(link.base), self.workspace.load(link.new))
-            title = f"Task {link.base.task}, aligned by call"
-            await self.lens.enter(Viewer(title, script, script.parting, self.tab))
 
     def action_next_figure(self) -> None:
         self.report.next_link(1)

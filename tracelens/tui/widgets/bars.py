@@ -60,7 +60,10 @@ class StatusBar(Canvas):
                 facts.append(Text(lens.judging.status, "accent"))
             if count := len(lens.warnings):
                 facts.append(
-                    clickable(Text(f"⚠ {plural(count, 'warning')}", "warn"), "app.warnings")
+                    clickable(
+                        Text(f"⚠ {plural(count, 'warning')} ({lens.key_for('warnings')})", "warn"),
+                        "app.warnings",
+                    )
                 )
             facts.append(Text(self._tally(), "muted"))
         right = Text.assemble(" ", Text(" · ", "muted").join(facts), " ")
@@ -80,7 +83,7 @@ class StatusBar(Canvas):
             lens.indexer.complete and len(lens.workspace) and not lens.workspace.catalog.tiered
         )
         if untiered and not (lens.labelled or lens.message) and lens.page.tab == "review":
-            return f"no tiers: {lens.key_for('mark_fallback')} marks a fallback tool"
+            return f"{lens.key_for('mark_fallback')} on a call marks a fallback tool"
         return f"{len(lens.labelled):,} labelled"
 
     def _store(self, room: int) -> Text:
