@@ -156,11 +156,13 @@ def _ranges_of_lines(entry: Entry, start: int) -> Iterator[Job]:
             file.seek(start)
             while start < entry.size:
                 file.seek(min(start + _RANGE if start else _FIRST_RANGE, entry.size) - 1)
-                if not file.readline().endswith(b"\n") or file.tell() > entry.size:
+                while (piece := file.readline(_RANGE)) and not piece.endswith(b"\n"):
+                    pass  # A line may be longer than memory.
+                if not piece or file.tell() > entry.size:
                     break
                 yield Job(entry, start, start := file.tell(), last=False)
             file.seek(start)
-            if whole := file.read(entry.size - start).rfind(b"\n") + 1:
+            if whole := file.read(min(_RANGE, entry.size - start)).rfind(b"\n") + 1:
                 yield Job(entry, start, start := start + whole, last=False)
     except OSError:
         pass  # The last job meets the same error, and reports it.
@@ -195,19 +197,29 @@ def index(job: Job, config: Config) -> Iterator[Part]:
 
 def is_unchanged(path: str, start: int, end: int, checksum: int) -> bool:
     try:
-        return zlib.crc32(Source(Path(path)).bytes_at(start, end)) == checksum
+        return _measured(Source(Path(path)), start, end)[1] == checksum
     except OSError:
         return False
 
 
 def _read_range(source: Source, job: Job, found: Yield) -> Iterator[Found | GradeRow]:
     assert job.stop is not None
-    data = source.bytes_at(job.start, job.stop)
     if job.elements is not None:
+        data = source.bytes_at(job.start, job.stop)
         source.problems += job.faults
         return read_records(source, _elements_in(data, job), any_runs=True)
-    found.lines, found.checksums = data.count(b"\n"), [(job.stop, zlib.crc32(data))]
+    found.lines, checksum = _measured(source, job.start, job.stop)
+    found.checksums = [(job.stop, checksum)]
     return read_records(source, source.records(job.start, job.stop), any_runs=bool(job.start))
+
+
+def _measured(source: Source, start: int, end: int) -> tuple[int, int]:
+    """The number of lines in a range, and its CRC."""
+    lines = checksum = 0
+    for at in range(start, end, _RANGE):
+        data = source.bytes_at(at, min(at + _RANGE, end))
+        lines, checksum = lines + data.count(b"\n"), zlib.crc32(data, checksum)
+    return lines, checksum
 
 
 def _elements_in(data: bytes, job: Job) -> Iterator[Record]:
