@@ -4,10 +4,12 @@ import gzip
 import json
 import os
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
+import tracelens
 from tests.reviewing import cli, give, process, six_runs
 from tests.support import record, write_lines
 
@@ -83,6 +85,19 @@ def test_past_a_limit_the_refusal_is_clear_and_the_rest_loads(tmp_path):
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 6), result.stderr
     assert "runs.jsonl:7: nested deeper than the limit of 200 levels" in result.stderr
     assert "runs.jsonl:8: a record is larger than the limit of 256 MB" in result.stderr
+
+
+def test_a_line_past_the_limit_is_never_held_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("tracelens.formats.records.MAX_RECORD", 2**20)
+    cli("list", six_runs(tmp_path))
+    os.truncate(tmp_path / "runs.jsonl", 64 * 2**20)
+    tracemalloc.start()
+    try:
+        with tracelens.open(tmp_path) as workspace:
+            assert (len(workspace), len(workspace.problems)) == (6, 1)
+        assert tracemalloc.get_traced_memory()[1] < 48 * 2**20
+    finally:
+        tracemalloc.stop()
 
 
 def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):

@@ -58,10 +58,10 @@ def test_the_task_shows_where_the_id_does_not_say_it(tmp_path, id, task, shown):
 
 def test_long_names_keep_what_tells_them_apart():
     start, end = "benchmark/historical_trajectories/", "-airline-with-the-default-user-model"
-    short = shortened([f"{start}large{end}", f"{start}small{end}", "plain", f"other{end}"])
-    assert list(short.values()) == [
+    names = [f"{start}large{end}", f"{start}small{end}", f"{start}large-retail", "plain"]
+    assert list(map(shortened(names).get, names)) == [
         *("benchmark/…jectories/large-airl…", "benchmark/…jectories/small-airl…"),
-        *("other-airline-with-the-default-…", "plain"),
+        *("benchmark/…ectories/large-retail", "plain"),
     ]
     alike = [f"{start}{a}{end}{b}" for a in "12" for b in "12"]
     assert len(set(shortened(alike).values())) == 4

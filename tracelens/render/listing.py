@@ -1,6 +1,7 @@
 """Runs as the rows of a printed table. They are streamed, so the first ones set the widths."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -29,13 +30,18 @@ def table_lines(runs: Iterable[Summary], criterion: str, *, reveal: bool = False
     first = list(islice(rows, _ROWS_MEASURED))
     ids_say_task = all(_says(row["id"], row["task"]) for row in first)
     columns = [name for name in _COLUMNS if name != "task" or not ids_say_task]
-    short = {name: shortened(row[name] for row in first) for name in ("task", "experiment")}
+    short = shortened(row["experiment"] for row in first)
 
     def cells(row: Row) -> list[str]:
-        return [short.get(name, {}).get(row[name], row[name]) for name in columns]
+        experiment = short.get(row["experiment"], row["experiment"])
+        cut = row | {"task": _cut(row["task"]), "experiment": experiment}
+        return [cut[name] for name in columns]
 
     measured = [columns, *map(cells, first)]
     widths = [max(map(cell_len, column)) for column in zip(*measured, strict=True)]
+    # A name that cannot be cut overhangs, rather than widen every row.
+    at = columns.index("experiment")
+    widths[at] = max(cell_len(line[at]) for line in measured if len(line[at]) <= _LONGEST_NAME)
     for line in chain(measured, map(cells, rows)) if first else ():
         padded = []
         for name, cell, width in zip(columns, line, widths, strict=True):
@@ -45,22 +51,31 @@ def table_lines(runs: Iterable[Summary], criterion: str, *, reveal: bool = False
 
 
 def shortened(names: Iterable[str]) -> dict[str, str]:
-    """Long names, each cut around the place where it parts from the name most like it."""
-    in_order = sorted(set(names))
-    short = {}
-    for at, name in enumerate(in_order):
-        neighbours = in_order[max(0, at - 1) : at] + in_order[at + 1 : at + 2]
-        shared = (commonprefix([name, other]) for other in neighbours)  # noqa: RUF071 - no paths
-        short[name] = _cut(name, max(map(len, shared), default=0))
+    """Long names by their two ends, or else by the middle part that tells them apart."""
+    short = _parted(set(names), sys.maxsize)
     uses = Counter(short.values())
     return {name: cut if uses[cut] == 1 else name for name, cut in short.items()}
 
 
-def _cut(name: str, parting: int) -> str:
-    if len(name) > _LONGEST_NAME and parting > _LONGEST_NAME - _HEAD:
-        room = _LONGEST_NAME - _HEAD - 1
-        name = f"{name[:_HEAD]}…{name[min(parting - _HEAD, len(name) - room) :]}"
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+def _parted(names: Iterable[str], kept: int) -> dict[str, str]:
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(_cut(name, kept), []).append(name)
+    short = {}
+    for cut, group in alike.items():
+        parting = len(commonprefix(group))  # noqa: RUF071 - these are no paths
+        further = group[1:] and parting != kept
+        short |= _parted(group, parting) if further else dict.fromkeys(group, cut)
+    return short
+
+
+def _cut(name: str, kept: int = sys.maxsize) -> str:
+    """The start of a long name, and the part around a place in it: by default its end."""
+    if len(name) <= _LONGEST_NAME:
+        return name
+    room = _LONGEST_NAME - _HEAD - 1
+    rest = name[max(_HEAD, min(kept - _HEAD, len(name) - room)) :]
+    return f"{name[:_HEAD]}…{rest if len(rest) <= room else rest[: room - 1] + '…'}"
 
 
 def _says(id: str, task: str) -> bool:
