@@ -61,7 +61,7 @@ def _parted(names: Iterable[str], kept: int) -> dict[str, str]:
     alike: dict[str, list[str]] = {}
     for name in names:
         alike.setdefault(_cut(name, kept), []).append(name)
-    short = {}
+    short: dict[str, str] = {}
     for cut, group in alike.items():
         parting = len(commonprefix(group))  # noqa: RUF071 - these are no paths
         further = group[1:] and parting != kept
