@@ -42,7 +42,7 @@ class Catalog(Listing):
                 planned = self._plan(entry, settings, present, reading)
                 while not (runs := present[entry.path].runs) and (job := next(planned, None)):
                     for _, part in indexed([job], config, parallel=False):
-                        self._take(job, part, reading)
+                        self._take(job, part, settings, reading)
                         if part.rows:
                             yield Progress(present[entry.path].runs, None)
                 if runs:
@@ -53,10 +53,10 @@ class Catalog(Listing):
                 self.revision += 1
             self._files, self._by_id = present, {file.id: file for file in present.values()}
             self.walk, runs = walk, len(self)
-            unread = (present[path].entry.size - at.resumes_at for path, at in reading.items())
-            done, total = 0, sum(unread) or 1
+            sizes = sum(file.entry.size for file in present.values() if not file.settings)
+            done, total = 0, sizes - sum(state.resumes_at for state in reading.values()) or 1
             for job, part in indexed(chain(*plans), config, parallel=parallel):
-                runs += self._take(job, part, reading)
+                runs += self._take(job, part, settings, reading)
                 done += job.size * part.ends_job
                 within = 0 if part.ends_job else (part.rows[-1].end or job.start) - job.start
                 yield Progress(runs, min(1, (done + within) / total))
@@ -89,19 +89,21 @@ class Catalog(Listing):
             return iter(())
         start = state.rewind(entry, settings, watched=known is not None)
         file.runs = max(file.runs, state.runs)
-        reading[entry.path] = state
+        if start:  # The others get a state when their turn comes: there may be very many.
+            reading[entry.path] = state
         return jobs_for(entry, start)
 
-    def _take(self, job: Job, part: Part, reading: dict[str, FileState]) -> int:
+    def _take(self, job: Job, part: Part, settings: str, reading: dict[str, FileState]) -> int:
         """Store a part over the rows that it replaces. Gives the change in the number of runs."""
-        file, state = self._files[job.entry.path], reading[job.entry.path]
+        path, file = job.entry.path, self._files[job.entry.path]
+        state = reading[path] = reading.get(path) or FileState(file.id, settings=settings)
         before = file.runs
         self._database.put(first_key(state.id) + state.runs, part.rows)
         state.take(job, part)
         file.runs = max(file.runs, state.runs)
         self.revision += 1
         if state.stamp:
-            self._database.save_file(state.id, reading.pop(job.entry.path).plain())
+            self._database.save_file(state.id, reading.pop(path).plain())
             self._finish(file, state)
         return file.runs - before
 
