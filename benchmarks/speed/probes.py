@@ -12,6 +12,7 @@ from benchmarks.speed.corpus import Author
 from tracelens import flags
 from tracelens.config import Config
 from tracelens.flags.builtin.thrash import Thrash
+from tracelens.flags.status import status_of
 from tracelens.formats import Source
 from tracelens.formats.chat import Chat
 from tracelens.formats.registry import formats
@@ -49,7 +50,8 @@ def search(path: Path, text: str) -> float:
 def thrash(calls: int) -> float:
     author, config = Author(), Config()
     run = Chat().read(author.run(0, author.exchanges(calls)), Source(Path()))
-    flags.examine(run, config)
+    for call in run.calls:
+        call.status = status_of(call, config)
     return _seconds(lambda: list(Thrash().find(run, config)))
 
 

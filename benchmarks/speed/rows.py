@@ -126,7 +126,8 @@ def large_run(bench: Bench) -> Iterator[Row]:
 def scaling(bench: Bench) -> Iterator[Row]:
     def cold(name: str, runs: int) -> float:
         bench.forget()
-        return bench.command(name, bench.corpus.lines(runs), "--json").seconds
+        options = ("--base", "base") if name == "compare" else ()
+        return bench.command(name, bench.corpus.lines(runs), "--json", *options).seconds
 
     runs = bench.corpus.runs
     for name in ("stats", "compare"):
