@@ -18,11 +18,14 @@ def sieve(lowered: str) -> Callable[[bytes], bool] | None:
     words = [word for word in words if word not in _MADE_UP and not _SHORT_NUMBER.fullmatch(word)]
     if not words:
         return None
-    word = max(words, key=len).encode()
+    longest_first = [word.encode() for word in sorted(words, key=len, reverse=True)]
+    has_number = any(word.isdigit() for word in words)
 
     def may_mention(data: bytes) -> bool:
         data = data.lower()
-        if word in data or _DISGUISED.search(data) or (word.isdigit() and _EXPONENT.search(data)):
+        if all(map(data.__contains__, longest_first)) or _DISGUISED.search(data):
+            return True
+        if has_number and _EXPONENT.search(data):
             return True
         return not data.isascii() and any(letter in data for letter in _LOWERS_TO_ASCII)
 
