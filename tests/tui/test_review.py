@@ -132,12 +132,15 @@ async def test_marking_a_tool_edits_the_configuration_and_shows_at_once(tmp_path
 
 async def test_search_unfolds_a_long_result_at_the_match(tmp_path):
     result = "\n".join(f"line {n}" for n in range(9000)).replace("line 7777", "the Needle")
+    result += "\nthe last needle"
     async with using(
         write_lines(tmp_path / "r.jsonl", [record("a", ("read", {}, result))])
     ) as user:
-        assert "8,992 more lines" in user.screen
+        assert "8,993 more lines" in user.screen
         await user.type(f"sneedle{ENTER}")
         assert "the Needle" in user.screen
+        await user.type(".")
+        assert "the last needle" in user.screen
 
 
 async def test_search_says_how_a_fact_spread_and_one_key_narrows_to_an_agent(tmp_path):

@@ -100,8 +100,8 @@ class Body:
     def _cut(self, page: int) -> int:
         """Where a page starts: after a line or a word if one ends nearby."""
         at = page * PAGE
-        ends = (self.text.find(gap, at, at + PAGE // 2) + 1 for gap in "\n ")
-        return next(filter(None, ends), at) if page else 0
+        ends = (self.text.rfind(gap, at - PAGE // 2, at) + 1 for gap in "\n ")
+        return next(filter(None, ends), at) if 0 < page < self.pages else at
 
     def _lines(self, text: str, reveal: bool) -> Iterator[Text]:
         for plain in clean(text, reveal=reveal).split("\n"):

@@ -82,22 +82,26 @@ class Outline:
         self.rebuild()
 
     def matches(self, lowered: str) -> list[Block]:
-        steps = enumerate(self.run.steps)
-        return [Block("step", at) for at, step in steps if lowered in step_text(step).lower()]
+        """The steps that hold a text; of a long step, each page that does."""
+        found = []
+        for at, step in enumerate(self.run.steps):
+            if lowered in (text := step_text(step).lower()):
+                bodies = self.bodies(("step", at)) if len(text) > PAGE else ()
+                paged = bodies if any(body.pages > 1 for body in bodies) else ()
+                pages = (body.page_text(n) for body in paged for n in range(max(1, body.pages)))
+                hits = [n for n, page in enumerate(pages) if lowered in page.lower()]
+                found += [Block("step", at, page) for page in hits or [0]]
+        return found
 
     def uncover(self, block: Block, lowered: str = "") -> Block:
-        """Open whatever hides a step, and the step itself to show a text. Gives where that is."""
+        """Open whatever hides a step, and the step itself to show a text."""
         covers = [Block("team", at) for at, steps in self._teams.items() if block.at in steps]
         covers += [Block("loop", at) for at, steps in self.loops.items() if block.at in steps]
-        covers += [block] * bool(lowered)
+        covers += [block._replace(page=0)] * bool(lowered)
         self._toggled ^= {cover for cover in covers if not self.is_open(cover)}
         if self.run.steps[block.at].agent != self.agent:
             self.agent = None
         self.rebuild()
-        if lowered and self.is_paged(block):
-            pages = (b.page_text(n) for b in self.bodies(block[:2]) for n in range(max(1, b.pages)))
-            page = next((n for n, text in enumerate(pages) if lowered in text.lower()), 0)
-            return block._replace(page=page)
         return block
 
     @cached_property

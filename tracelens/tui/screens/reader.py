@@ -77,10 +77,12 @@ class Reader(Page):
         if not (script and (matches := script.matches(lowered))):
             return self.lens.say(f"“{one_line(self.pager.found)}” is not in this run.", "warn")
         here = script.position(self.pager.block)
-        if by < 0:
+        if self.pager.block in matches:
+            number = matches.index(self.pager.block) + by
+        elif by < 0:
             number = sum(script.position(match) < here for match in matches) - 1
         else:
-            number = sum(script.position(match) < here + by for match in matches)
+            number = sum(script.position(match) < here for match in matches)
         number %= len(matches)
         self.pager.go_to(script.uncover(matches[number], lowered))
         onwards = (

@@ -222,7 +222,9 @@ class Review(Labeller):
 
     def _facts(self, run: Summary) -> Content:
         tone = {"pass": "$success", "fail": "$error", None: "$text-muted"}[run.outcome]
-        outcome = "✓ suspect pass" if run.suspect else verdict_word(run.outcome).plain
+        outcome = (
+            "✓ suspect pass" if run.suspect else verdict_word(run.outcome).plain.removeprefix("· ")
+        )
         rest = dotted((run_costs(run), plural(run.calls, "call")))
         while " · " in rest and len(outcome + rest) + 9 > (self.frame.size.width or 50):
             rest = rest.rpartition(" · ")[0]
