@@ -3,6 +3,7 @@
 from tracelens.formats.base import FileFormat, Format, PassedOver, RecordFormat, Unreadable
 from tracelens.formats.source import Source
 from tracelens.formats.transcript import Transcript
+from tracelens.model.run import digest_of
 
 __all__ = [
     "FileFormat",
@@ -12,4 +13,5 @@ __all__ = [
     "Source",
     "Transcript",
     "Unreadable",
+    "digest_of",
 ]
