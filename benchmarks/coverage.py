@@ -111,7 +111,7 @@ def coverage(world: World, repeats: int) -> dict[str, float]:
 
 
 @click.command(help=__doc__)
-@click.option("--repeats", default=500, show_default=True)
+@click.option("--repeats", default=1000, show_default=True)
 def main(repeats: int) -> None:
     lowest = 1.0
     for world in WORLDS:
