@@ -4,7 +4,7 @@ Each repeat makes up a batch of runs with a known failure rate and a judge with 
 writes it to disk. A scripted reviewer first labels runs that the judge failed, as people do, and
 then works through the blind sample. Everything between the file and the figures is the product's.
 
-    python benchmarks/coverage.py [--repeats N]
+    python -m benchmarks.coverage [--repeats N]
 """
 
 import json

@@ -78,3 +78,15 @@ def test_without_labels_or_grades_it_says_what_to_do(tmp_path):
     assert "blind queue" in text(workspace)
     label(workspace, "pppf", drawn(workspace), "queue")
     assert text(workspace).startswith("The pass rate on outcome is 75% (30–95%)")
+
+
+def test_advice_never_asks_for_more_labels_than_there_are_runs(tmp_path):
+    label(workspace := opened(tmp_path, graded("ff" + "p" * 22)), "ff" + "p" * 22)
+    assert "even labelling every run would not tell" in text(workspace)
+
+
+def test_an_ungraded_criterion_says_how_to_grade_it(tmp_path):
+    label(workspace := opened(tmp_path, graded("pf")), "pf")
+    workspace.criterion = "polite"
+    Labelling(workspace).give(next(workspace.summaries()), "fail")
+    assert "Nothing grades polite yet" in text(workspace, criterion="polite")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tracelens.model import Summary
+from tracelens.stats.estimate import Estimate
 
 Tone = Literal["plain", "strong", "muted", "accent", "good", "bad", "warn"]
 
@@ -85,6 +86,14 @@ class Table:
 
 
 Document = list[Heading | Paragraph | Table]
+
+
+def aside(text: str) -> Paragraph:
+    return Paragraph(Span(text, "muted"))
+
+
+def bar(estimate: Estimate | None) -> Cell:
+    return Bar(estimate.value, estimate.low, estimate.high) if estimate else ""
 
 
 def spans(line: Line) -> list[Span]:

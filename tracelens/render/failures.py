@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 
 from tracelens.model import Summary
-from tracelens.render.document import Bar, Cell, Document, Heading, Item, Paragraph, Span, Table
+from tracelens.render.document import (
+    Bar,
+    Cell,
+    Document,
+    Heading,
+    Item,
+    Paragraph,
+    Span,
+    Table,
+    aside,
+)
 from tracelens.reports.failures import Failures
 from tracelens.text.clean import plural
 
@@ -32,7 +42,7 @@ def failures_document(report: Failures) -> Document:
     for mode in report.modes:
         document.append(Heading(f"{mode.name} ({len(mode.runs)})"))
         if mode.question is not None:
-            document.append(Paragraph(Span(f"A criterion: {mode.question}", "muted")))
+            document.append(aside(f"A criterion: {mode.question}"))
         document += _notes(mode.runs)
     return document
 
@@ -68,4 +78,4 @@ def _notes(runs: Sequence[Summary]) -> Document:
         ]
         rows.append([Span(run.id, "accent", Item("run", run)), words or Span("no note", "muted")])
     rest = len(runs) - len(rows)
-    return [Table(["", ""], rows), *[Paragraph(Span(f"and {rest} more", "muted"))] * bool(rest)]
+    return [Table(["", ""], rows), *[aside(f"… and {rest} more.")] * bool(rest)]

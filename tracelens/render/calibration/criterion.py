@@ -6,13 +6,12 @@ from tracelens.render.calibration.grader import grader_section
 from tracelens.render.calibration.parts import (
     MARKS,
     Links,
-    aside,
     capped,
     coefficient,
     listed,
     share,
 )
-from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table, aside
 from tracelens.render.figures import ABSENT
 from tracelens.reports.calibration import Calibration
 from tracelens.reports.calibration.cases import Case
@@ -169,14 +168,14 @@ def _reviewers(criterion: CriterionReport) -> Document:
     links = Links(criterion.name, "conflicts")
     count = plural(len(reviewers.conflicts), "conflict")
     queue = links.to(reviewers.conflicts, "conflicts", count, "strong")
-    rows = [
+    rows: list[list[Cell]] = [
         [links.to([case], "conflict", case.id), *_sides(case, criterion.name)]
         for case in reviewers.conflicts
     ]
     document.append(
         Paragraph([queue, " to settle. Until then a majority counts, and a tie does not."])
     )
-    return document + capped(["Run", "Fail", "Pass"], rows)
+    return document + capped(["Run", "Fail", "Pass"], rows, queue.link)
 
 
 def _sides(case: Case, criterion: str) -> list[str]:

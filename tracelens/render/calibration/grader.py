@@ -1,8 +1,8 @@
 """One grader's part of the judge report."""
 
 from tracelens.model import Verdict
-from tracelens.render.calibration.parts import Links, aside, bar, capped, coefficient, share
-from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table
+from tracelens.render.calibration.parts import Links, capped, coefficient, share
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Span, Table, aside, bar
 from tracelens.render.figures import percent
 from tracelens.reports.calibration.cases import Case, Grader
 from tracelens.reports.calibration.pass_rates import PassRate
@@ -91,6 +91,12 @@ def _advice(report: GraderReport) -> Document:
         return [aside(f"No run is labelled {missing} yet, so half of the picture is missing.")]
     if not report.more_labels:
         return []
+    if report.more_labels > report.unlabelled:
+        return [
+            aside(
+                "At these rates, even labelling every run would not tell whether it is good enough."
+            )
+        ]
     more = plural(int(float(f"{report.more_labels:.2g}")), "more label")
     where = f" in {report.split}" if report.split else ""
     return [aside(f"At these rates, about {more}{where} would tell whether it is good enough.")]
@@ -155,7 +161,7 @@ def _disagreements(report: GraderReport) -> Document:
     ]
     return [
         Paragraph([queue, f"{among}:"]),
-        *capped(["Run", "Grader's reason", "Reviewer's note"], rows),
+        *capped(["Run", "Grader's reason", "Reviewer's note"], rows, queue.link),
     ]
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tracelens.render.calibration.parts import MARKS, Links, aside, share
-from tracelens.render.document import Document, Line, Paragraph, Span
+from tracelens.render.calibration.parts import MARKS, Links, share
+from tracelens.render.document import Document, Line, Paragraph, Span, aside
 from tracelens.render.figures import percent
 from tracelens.reports.calibration import Calibration
 from tracelens.reports.calibration.report import CriterionReport, GraderReport
@@ -53,6 +53,12 @@ def cautions(report: Calibration) -> Iterator[str]:
         )
     elif not report.criteria:
         yield f"There are no labels on the criterion asked for. Labels are on: {labelled}."
+    elif not report.graders and set(report.labelled_criteria) & set(report.graded_criteria):
+        asked = ", ".join(criterion.name for criterion in report.criteria)
+        yield (
+            f"Nothing grades {asked} yet: run a judge (J, or `tracelens judge`), or add a "
+            f"[[check]] of that name. Grades are on: {graded}."
+        )
     elif graded and not report.graders:
         yield (
             "Labels and grades share no criterion here. "
@@ -65,6 +71,8 @@ def cautions(report: Calibration) -> Iterator[str]:
         )
     for grader in report.graders:
         score = grader.overall
+        if score.unknown and not score.table.n:
+            yield f"{grader.grader.name} gave no clear verdict on any labelled run."
         if score.ungraded and not (score.table.n or score.unknown or grader.grader.is_version):
             yield (
                 f"{grader.grader.name} graded none of the runs labelled on "

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tracelens.render.document import Bar, Cell, Document, Paragraph, Runs, Span, Table, Tone
+from tracelens.render.document import Cell, Document, Link, Paragraph, Runs, Span, Table, Tone
 from tracelens.render.figures import ABSENT, percent
 from tracelens.reports.calibration.cases import Case
 from tracelens.reports.calibration.scoring import Score
@@ -17,7 +17,7 @@ MARKS: dict[Standing, tuple[str, Tone]] = {
     "too_few_labels": ("?", "warn"),
 }
 
-_MOST_ROWS = 8
+_MOST_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -60,19 +60,14 @@ def coefficient(estimate: Estimate | None) -> str:
     return f"{estimate.value:z.2f} ({estimate.low:z.2f} to {estimate.high:z.2f})"
 
 
-def bar(estimate: Estimate | None) -> Cell:
-    return Bar(estimate.value, estimate.low, estimate.high) if estimate else ""
-
-
 def listed(parts: Iterable[str | Span]) -> list[str | Span]:
     return [piece for part in parts for piece in (", ", part)][1:]
 
 
-def aside(text: str) -> Paragraph:
-    return Paragraph(Span(text, "muted"))
-
-
-def capped(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Document:
+def capped(
+    columns: Sequence[str], rows: Sequence[Sequence[Cell]], every: Link | None = None
+) -> Document:
+    """The first rows. The line that counts the rest leads to `every` one."""
     table: Document = [Table(columns, rows[:_MOST_ROWS])]
     more = len(rows) - _MOST_ROWS
-    return [*table, aside(f"… and {more:,} more; --json has them all.")] if more > 0 else table
+    return [*table, Paragraph(Span(f"… and {more:,} more.", "muted", every))] if more > 0 else table

@@ -3,8 +3,18 @@
 from typing import Any
 
 from tracelens.model import Call
-from tracelens.render.document import Cell, Document, Heading, Pair, Paragraph, Runs, Span, Table
-from tracelens.render.scorecard.cells import NOTHING, listed, note, runs_of, short, table, task_term
+from tracelens.render.document import (
+    Cell,
+    Document,
+    Heading,
+    Pair,
+    Paragraph,
+    Runs,
+    Span,
+    Table,
+    aside,
+)
+from tracelens.render.scorecard.cells import NOTHING, listed, runs_of, short, table, task_term
 from tracelens.reports.comparison import Comparison, Lead, TaskChange
 from tracelens.reports.comparison.records import Parting
 from tracelens.reports.scorecard import Group
@@ -27,7 +37,7 @@ def setup(comparison: Comparison) -> Document:
     rows = table(["", "base", "new"], list(changed), row)
     recorded = any(one.fingerprint for one in comparison.base.experiments)
     absent = "The fingerprints are the same." if recorded else "The runs have no fingerprint."
-    return [Heading("What differs"), *(rows or [note(absent)])]
+    return [Heading("What differs"), *(rows or [aside(absent)])]
 
 
 def worsened(comparison: Comparison) -> Document:
@@ -35,7 +45,7 @@ def worsened(comparison: Comparison) -> Document:
         return []
     document: Document = [Heading(f"{plural(len(changes), 'task')} worsened")]
     if not all(change.beyond_noise for change in changes):
-        document.append(note("With few trials a drop is often noise: read it, or run it again."))
+        document.append(aside("With few trials a drop is often noise: read it, or run it again."))
     return document + _tasks(comparison, changes, worse=True)
 
 

@@ -2,8 +2,8 @@
 
 from statistics import median_low
 
-from tracelens.render.document import Cell, Document, Heading, Span, Tone
-from tracelens.render.scorecard.cells import NOTHING, figure_cell, note, short, spelt, table
+from tracelens.render.document import Cell, Document, Heading, Span, Tone, aside
+from tracelens.render.scorecard.cells import NOTHING, figure_cell, short, spelt, table
 from tracelens.reports.comparison import Comparison, FigureChange
 from tracelens.reports.comparison.records import GuardrailResult
 from tracelens.reports.scorecard import Group
@@ -50,7 +50,7 @@ def figures(comparison: Comparison) -> Document:
         if shown:
             document += [Heading(title), *table(["", ">base", ">new", ">change", ""], shown, row)]
     legend = "▲ and ▼ mark a change beyond noise, each by its own test, paired by task."
-    return [*document, note(f"On the shared tasks. {legend}")]
+    return [*document, aside(f"On the shared tasks. {legend}")]
 
 
 def clear_changes(comparison: Comparison) -> list[str | Span]:

@@ -3,9 +3,19 @@
 from collections.abc import Sequence
 
 from tracelens.render.comparison.figures import clear_changes, points
-from tracelens.render.document import Bar, Cell, Document, Heading, Paragraph, Span, Table, Tone
+from tracelens.render.document import (
+    Bar,
+    Cell,
+    Document,
+    Heading,
+    Paragraph,
+    Span,
+    Table,
+    Tone,
+    aside,
+)
 from tracelens.render.figures import percent
-from tracelens.render.scorecard.cells import NOTHING, note, runs_of, short, table
+from tracelens.render.scorecard.cells import NOTHING, runs_of, short, table
 from tracelens.reports.comparison import Comparison
 from tracelens.stats.estimate import Estimate
 from tracelens.stats.paired import FEWEST_TO_TELL
@@ -73,7 +83,7 @@ def variants(comparisons: Sequence[Comparison]) -> Document:
     for base in dict.fromkeys(one.base.name for one in comparisons):
         own = [one for one in comparisons if one.base.name == base]
         document += [Heading(f"Variants of {short(base)}", 1), *table(columns, own, row, len(own))]
-    return [*document, note("Each is tested on its own: among many, one may stand out by chance.")]
+    return [*document, aside("Each is tested on its own: among many, one may stand out by chance.")]
 
 
 def _difference(comparison: Comparison) -> Document:
@@ -111,7 +121,7 @@ def _doubts(comparison: Comparison) -> Document:
         said.append(f"Confirming a difference of this size would take about {needed:,} tasks.")
     if len({t.graded for side in (comparison.base, comparison.new) for t in side.grid}) > 1:
         said.append("Here every task weighs the same; in the figures below, every run does.")
-    return [note(" ".join(said))] if said else []
+    return [aside(" ".join(said))] if said else []
 
 
 def _bounds(difference: Estimate) -> str:

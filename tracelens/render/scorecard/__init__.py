@@ -1,8 +1,8 @@
 """The scorecard as a document."""
 
-from tracelens.render.document import Document, Heading, Paragraph
+from tracelens.render.document import Document, Heading, Paragraph, aside
 from tracelens.render.scorecard import calls, overview, rates, tasks
-from tracelens.render.scorecard.cells import note, short
+from tracelens.render.scorecard.cells import short
 from tracelens.reports.scorecard import Group, Scorecard
 
 __all__ = ["scorecard_document"]
@@ -19,7 +19,7 @@ def scorecard_document(report: Scorecard) -> Document:
     if len(report.groups) > 1:
         document += [*overview.groups(report), *overview.timeline(report)]
     if len(in_full) < len(report.groups):
-        document.append(note(f"Only {len(in_full)} groups follow in full. Filter for another."))
+        document.append(aside(f"Only {len(in_full)} groups follow in full. Filter for another."))
     for group in in_full:
         document += [
             Heading(short(_title(report, group)), 1),

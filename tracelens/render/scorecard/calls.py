@@ -1,9 +1,9 @@
 """One group's tools and agents, and the tools that it lacks."""
 
 from tracelens.query import quoted
-from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span, aside
 from tracelens.render.figures import amount, money, percent
-from tracelens.render.scorecard.cells import NOTHING, count, note, runs_of, short, table, task_term
+from tracelens.render.scorecard.cells import NOTHING, count, runs_of, short, table, task_term
 from tracelens.reports.scorecard import Group
 from tracelens.reports.scorecard.records import CALL_FLAGS, Activity
 from tracelens.reports.scorecard.tasks import Candidate
@@ -47,7 +47,7 @@ def agents(group: Group) -> Document:
 
     columns = ["agent", ">runs", ">calls", ">tokens", *(f">{kind}" for kind in CALL_FLAGS)]
     rows = table(columns, group.agents, row)
-    totals = note("Totals over all runs. Each flag's column counts calls.")
+    totals = aside("Totals over all runs. Each flag's column counts calls.")
     return [Heading("Agents"), *rows, totals] if rows else []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from tracelens.query import quoted
-from tracelens.render.document import Bar, Cell, Document, Paragraph, Runs, Span, Table, Tone
+from tracelens.render.document import Cell, Document, Runs, Span, Table, Tone, aside
 from tracelens.render.figures import ABSENT, amount, duration, money, percent
 from tracelens.reports.scorecard import Figure, Group
 from tracelens.reports.scorecard.measures import Unit
@@ -41,10 +41,6 @@ def interval(estimate: Estimate | None, unit: Unit = "share") -> Span:
     if estimate is None or estimate.low is None:
         return NOTHING
     return Span(f"{spelt(estimate.low, unit)} to {spelt(estimate.high, unit)}", "muted")
-
-
-def bar(estimate: Estimate | None) -> Cell:
-    return Bar(estimate.value, estimate.low, estimate.high) if estimate else ""
 
 
 def short(name: str) -> str:
@@ -92,7 +88,7 @@ def table(
     shown = Table([columns[at] for at in kept], [[cells[at] for at in kept] for cells in rows])
     left_out = len(items) - most
     return (
-        [shown, note(f"And {left_out:,} more; --json has them all.")] if left_out > 0 else [shown]
+        [shown, aside(f"And {left_out:,} more; --json has them all.")] if left_out > 0 else [shown]
     )
 
 
@@ -101,7 +97,3 @@ def listed(tasks: Sequence[str], link: Callable[[str], Runs | None]) -> Iterable
         yield ", " if position else ""
         yield Span(short(task), link=link(task))
     yield f" and {len(tasks) - MOST_ROWS:,} more." if len(tasks) > MOST_ROWS else "."
-
-
-def note(text: str) -> Paragraph:
-    return Paragraph(Span(text, "muted"))

@@ -3,14 +3,12 @@
 from datetime import UTC, datetime
 
 from tracelens.query import quoted
-from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span, aside, bar
 from tracelens.render.scorecard.cells import (
     NOTHING,
-    bar,
     count,
     figure_cell,
     interval,
-    note,
     runs_of,
     short,
     table,
@@ -72,7 +70,7 @@ def timeline(report: Scorecard) -> Document:
         *table(["experiment", "started (UTC)", "fingerprint"], latest, row, len(latest)),
     ]
     if earlier := len(report.experiments) - len(latest):
-        document.append(note(f"And {earlier:,} earlier."))
+        document.append(aside(f"And {earlier:,} earlier."))
     if common:
         document.append(Paragraph(f"{'All have' if others else 'Fingerprint:'} {_spelt(common)}."))
     return document

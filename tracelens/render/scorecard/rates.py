@@ -1,14 +1,12 @@
 """One group's rates and means."""
 
-from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span, aside, bar
 from tracelens.render.figures import percent
 from tracelens.render.scorecard.cells import (
     NOTHING,
-    bar,
     count,
     figure_cell,
     interval,
-    note,
     runs_of,
     short,
     spelt,
@@ -33,7 +31,7 @@ def headline(group: Group, cluster: ClusterBy) -> Document:
     return [
         Paragraph([passed, f"{bounds}, in ", *size, "."]),
         Paragraph(_counts(group)),
-        note(" ".join(_how_counted(group, cluster))),
+        aside(" ".join(_how_counted(group, cluster))),
     ]
 
 
@@ -50,7 +48,7 @@ def conduct(group: Group) -> Document:
     raised = [figure for figure in group.on("flags") if figure.value]
     document = _rates(group, "Tool use and flags", group.on("conduct") + raised)
     if unraised := [figure.measure.title for figure in group.on("flags") if not figure.value]:
-        document.append(note(f"Flags that no run has: {', '.join(unraised)}."))
+        document.append(aside(f"Flags that no run has: {', '.join(unraised)}."))
     if group.setbacks:
         setbacks = plural(group.setbacks, "empty or failed call")
         line: list[str | Span] = [
@@ -77,7 +75,7 @@ def spend(group: Group) -> Document:
     columns = ["", ">mean", "95% interval", ">p95", ">runs"]
     document: Document = [Heading("Spend per run"), *table(columns, group.on("spend"), row)]
     if absent := [m.title.lower() for m in measures.SPEND if m.name not in group.figures]:
-        document.append(note(f"Not recorded: {', '.join(absent)}."))
+        document.append(aside(f"Not recorded: {', '.join(absent)}."))
     document += _overheads(group)
     if metrics := group.on("metrics"):
         document += [Heading("Metrics"), *table(columns, metrics, row)]

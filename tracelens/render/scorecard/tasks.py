@@ -1,11 +1,10 @@
 """One group's repeated trials: what k tries give, and which tasks are steady."""
 
-from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span
+from tracelens.render.document import Cell, Document, Heading, Paragraph, Runs, Span, aside
 from tracelens.render.figures import percent
 from tracelens.render.scorecard.cells import (
     interval,
     listed,
-    note,
     runs_of,
     short,
     table,
@@ -44,7 +43,7 @@ def tries(group: Group) -> Document:
     if any(len({trial.world for trial in task.trials}) > 1 for task in group.grid):
         said.append("Tasks of the same name in different worlds are pooled: group by world.")
     columns = [">k", ">pass@k", "95% interval", ">pass^k", "95% interval", ">tasks"]
-    return [Heading("Repeated tries"), *table(columns, shown, row), note(" ".join(said))]
+    return [Heading("Repeated tries"), *table(columns, shown, row), aside(" ".join(said))]
 
 
 def grid(group: Group) -> Document:
@@ -61,7 +60,7 @@ def grid(group: Group) -> Document:
     document: Document = [
         Heading("Tasks"),
         *table(["flaky task", "trials", ">passed"], flaky, row, _MOST_TASKS),
-        note("✓ pass  ✗ fail  ! crashed  · ungraded" if flaky else "No task is flaky."),
+        aside("✓ pass  ✗ fail  ! crashed  · ungraded" if flaky else "No task is flaky."),
     ]
     for tasks, verb, advice in (
         (group.never_pass, "never", "check the task or its grader"),

@@ -60,7 +60,7 @@ def calibrate(
         criterion=criterion,
         grader=grader,
         split=split,
-        order=sample and [cases[digest] for digest in sample.digests if digest in cases],
+        order=[cases[digest] for digest in sample.digests if digest in cases] if sample else None,
         drawn_from=_labelled_experiments(cases.values()) if random else None,
         filter=filter.strip(),
         biasing_terms=_biasing_terms(query),

@@ -25,6 +25,8 @@ class GraderReport:
     """Over every label, which is no random sample."""
     standing: Standing
     more_labels: int | None
+    unlabelled: int
+    """Runs of its split that do not count yet."""
     pass_rate: PassRate | None
     experiments: Sequence[PassRate]
     change: Change | None
@@ -39,7 +41,7 @@ class GraderReport:
             "split": self.split,
             "standing": self.standing,
             **self.headline.to_json(),
-            "pass_rate": plain(self.pass_rate and self.pass_rate.estimate),
+            "pass_rate": plain(self.pass_rate.estimate if self.pass_rate else None),
             "pass_rate_method": self.pass_rate and self.pass_rate.method,
             "experiments": [rate.to_json() for rate in self.experiments],
             "more_labels": self.more_labels,

@@ -13,7 +13,12 @@ from tracelens.stats.estimate import Estimate, wilson
 
 Basis = Literal["sample", "all"]
 
-_CELLS = (("fail", "fail"), ("fail", "pass"), ("pass", "fail"), ("pass", "pass"))
+_CELLS: Sequence[tuple[Verdict, Verdict]] = (
+    ("fail", "fail"),
+    ("fail", "pass"),
+    ("pass", "fail"),
+    ("pass", "pass"),
+)
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,7 @@ class Study:
             Score(overall, said),
             standing(score.table, self.good_enough),
             labels_to_tell(score.table, self.good_enough),
+            sum(split in (None, case.split) for case in self.cases) - len(headline.verdicts),
             pass_rate,
             experiments,
             previous and Change.between(previous, grader, _preferred(headline, overall)),

@@ -24,7 +24,7 @@ def labels_to_tell(table: Confusion, good_enough: float) -> int | None:
     """About how many more labels settle a grader's standing, if its rates so far hold."""
     if not (table.tpr and table.tnr) or standing(table, good_enough) != "too_few_labels":
         return None
-    to_reject, to_accept = [], []
+    to_reject, to_accept = list[int](), list[int]()
     for rate, labels in ((table.tpr, table.human_fail), (table.tnr, table.human_pass)):
         if needed := trials_to_tell(rate.value, good_enough):
             more = ceil((needed - labels) * table.n / labels)
