@@ -1,6 +1,6 @@
 """How often `compare --gate` says revert, in simulated experiments.
 
-    python benchmarks/gate.py [--repeats N]
+    python -m benchmarks.gate [--repeats N]
 
 With no real change it must do so at most 5% of the time. The last column shows how often it
 catches a real drop.

@@ -1,6 +1,6 @@
 """Score `thrash` against people's labels of repeated actions.
 
-    python benchmarks/repetition.py FOLDER
+    python -m benchmarks.repetition FOLDER
 
 FOLDER holds `trajectories.jsonl` and `human.csv`, made from the study by Islem Bouzenia and
 Michael Pradel (https://github.com/sola-st/llm-agents-study).
