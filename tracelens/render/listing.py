@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from os.path import commonprefix
 
 from rich.cells import cell_len
 
@@ -13,7 +12,7 @@ from tracelens.model import Summary
 from tracelens.model.label import consensus, in_conflict
 from tracelens.render.figures import ABSENT, amount
 from tracelens.render.marks import flag_names
-from tracelens.text.clean import one_line
+from tracelens.text.clean import one_line, shared_start
 
 _COLUMNS = ("id", "task", "experiment", "outcome", "calls", "tokens", "label", "flags")
 _RIGHT = {"calls", "tokens"}
@@ -63,7 +62,7 @@ def _parted(names: Iterable[str], kept: int) -> dict[str, str]:
         alike.setdefault(_cut(name, kept), []).append(name)
     short: dict[str, str] = {}
     for cut, group in alike.items():
-        parting = len(commonprefix(group))  # noqa: RUF071 - these are no paths
+        parting = shared_start(group)
         further = group[1:] and parting != kept
         short |= _parted(group, parting) if further else dict.fromkeys(group, cut)
     return short

@@ -1,6 +1,8 @@
 """The one cleaner: whatever came from a file passes through here on its way to a terminal."""
 
 import re
+from collections.abc import Collection
+from itertools import takewhile
 
 from tracelens.text.secrets import mask
 
@@ -25,6 +27,12 @@ def one_line(text: str, limit: int = 300, *, reveal: bool = False) -> str:
     # The margin lets a credential that straddles the cut be recognised.
     line = " ".join(clean(text[: limit * 4 + 400], reveal=reveal).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def shared_start(texts: Collection[str]) -> int:
+    """How many characters all of the texts begin with."""
+    columns = zip(min(texts, default=""), max(texts, default=""), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], columns))
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:

@@ -1,6 +1,5 @@
 """The list of runs. Only the rows in view are ever read from the catalog."""
 
-import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from textual.content import Content
 
 from tracelens.model import Summary
 from tracelens.render.marks import VERDICTS, dotted, flag_names, flag_tone, label_mark, short_name
-from tracelens.text.clean import one_line
+from tracelens.text.clean import one_line, shared_start
 from tracelens.tui.selection import Selection
 from tracelens.tui.widgets.canvas import Canvas, apart, fitted
 
@@ -102,7 +101,7 @@ class RunList(Canvas):
         rows, room = self._rows.values(), width - _MARKS - _ROOM_FOR_FLAGS
         names = min(room, max((cell_len(row.name) for row in rows), default=0))
         experiments = [row.experiment for row in rows]
-        shared = len(os.path.commonprefix(experiments))  # noqa: RUF071 - not paths
+        shared = shared_start(experiments)
         longest = min(
             _LONGEST_EXPERIMENT, room - names - 1, max(map(len, experiments or [""])) - shared
         )
