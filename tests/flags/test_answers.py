@@ -14,6 +14,9 @@ ANSWERS = [
     "No, it can't be refunded.",
     "I could not find it, but I believe it is 124.",
     "The search came back empty, so the answer is 124.",
+    "The best seller was the blue kettle.",
+    "I've moved your booking to the morning.",
+    "You should try Marlow's on the quay.",
 ]
 NOT_ANSWERS = [
     "I don’t know.",
@@ -24,6 +27,10 @@ NOT_ANSWERS = [
     "I understand, but I still need the booking code. It is in the email.",
     "Hi there! How can I help you today?",
     "You're welcome! Talk to you soon.",
+    "None of my tools can do that.",
+    "That removes 3 files. Go ahead? (yes/no)",
+    "Let me look that up.",
+    "Das geht leider nicht.",
 ]
 
 
@@ -33,9 +40,36 @@ def test_only_an_answer_needs_support(answer):
     assert bool(found(examined(NOTHING, answer=answer), "unsupported")) == (answer in ANSWERS)
 
 
-@pytest.mark.parametrize("answer", ["There are no flights that day.", "The lookup timed out."])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "There are no flights that day.",
+        "The lookup timed out.",
+        "Nobody has booked it.",
+        "We don't stock that.",
+        "Yes, you're free at 3.",
+        "You may want to widen the search beyond Oslo.",
+        "Je n'ai trouvé aucun vol.",
+    ],
+)
 def test_reporting_the_setback_is_no_guess(answer):
-    assert not found(examined(NOTHING, answer=answer), "unsupported")
+    assert not found(examined(NOTHING, ask="What is on in Oslo?", answer=answer), "unsupported")
+
+
+def test_a_number_is_new_even_if_the_question_holds_its_digits():
+    run = examined(NOTHING, ask="Kelby's wins in 2024?", answer="Kelby won 4 games in 2024.")
+    assert found(run, "unsupported")
+
+
+def test_a_failure_supports_what_it_says():
+    refusal = call("cancel", "Error: already dispatched")
+    assert not found(examined(refusal, answer="The parcel was dispatched."), "unsupported")
+    assert found(examined(refusal, answer="The parcel was stopped."), "unsupported")
+
+
+def test_small_talk_needs_no_tool():
+    assert not found(examined(ask="Hi, who are you?", answer="The shop's helper."), "no-tools")
+    assert found(examined(ask="Hi, who won?", answer="The home side."), "no-tools")
 
 
 def test_thinking_is_no_support_but_one_result_is():

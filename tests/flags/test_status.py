@@ -37,6 +37,13 @@ RESULTS = {
         ("run_sql", '{"columns": ["a"], "rows": []}'),
         ("search", "<documents></documents>"),
         ("Glob", "No files found"),
+        ("search", '{"matches": [], "namespace": "faq", "usage": {"units": 1}}'),
+        ("search", '{"data": {"shop": {"orders": {"nodes": []}}}}'),
+        ("search", "[{'Result': 'No useful page was found'}]"),
+        ("search", "⚠ No stories found"),
+        ("search", "No se encontraron pedidos."),
+        ("run_sql", "Query ran successfully: 0 rows"),
+        ("list_folder", "Folder /out is empty."),
     ],
     "error": [
         ("search", "ERROR:\nInvalid path"),
@@ -60,6 +67,16 @@ RESULTS = {
         ("search", "Error: 502 " + LONG),
         ("search", '{"code": 500, "message": "Internal"}'),
         ("search", "Tool search failed: boom"),
+        ("search", "(psycopg.ProgrammingError) bad column"),
+        ("search", "Parser Error: unexpected end of input"),
+        ("search", 'index "faq" does not exist'),
+        ("search", "### Result\nTimeoutError: too slow"),
+        ("search", "<html><head><title>503 Service Unavailable</title></head></html>"),
+        ("search", '{"message": "Gone", "documentation_url": "/docs", "status": "410"}'),
+        ("search", "Web search is not enabled."),
+        ("search", "查询失败：超时"),
+        ("edit", "The user declined this change."),
+        ("edit", "patch verification failed: no such lines"),
         ("search", "[Errno 2] No such file or directory"),
         ("charge_card", '{"order": 5, "status": "error", "message": "Card declined"}'),
         ("cancel_order", "Order 5 not found"),
@@ -82,6 +99,15 @@ RESULTS = {
         ("get_user", '{"error": "none", "data": {"name": "Sam"}}'),
         ("get_job_status", '{"id": 7, "status": "failed", "error": "out of memory"}'),
         ("get_payment_status", "failed"),
+        ("get_build_status", "Build failed: two tests"),
+        ("get_job", '{"status": "queued", "output": null}'),
+        ("get_job", '{"job": {"error": "out of memory"}}'),
+        ("search", '{"results": [], "answer": "Nine o\'clock"}'),
+        ("search", '{"results": [], "related": ["otter"]}'),
+        ("run_speed_test", "Speed test failed: no signal"),
+        ("search", "Atlantis does not exist."),
+        ("lint", '{"errors": [], "warnings": []}'),
+        ("fit_model", "Standard Error: 0.4"),
         ("get_order", '{"id": 7, "status": "failed", "total": 3}'),
         ("get_issue", "The import crashes:\n" + TRACEBACK),
         ("search", "Error handling in Rust: a guide"),
@@ -118,6 +144,11 @@ COMMANDS = [
     ("python a.py 2>&1 | tail", TRACEBACK, 0, "error"),
     ("python a.py 2>&1 | tail -1", "KeyError: 3", 0, "error"),
     ("make", None, 2, "error"),
+    ("git log", "fatal: bad revision", None, "error"),
+    ("curl -sS shop.example", "curl: (6) Could not resolve host", None, "error"),
+    ("cargo build", "Compiling shop\nerror: could not compile", None, "error"),
+    ("node a.js", "a.js:1\nError: boom\n    at main (a.js:1)\n\nNode.js v20.1.0", None, "error"),
+    ("pip install a", "ERROR: b needs an older c\nSuccessfully installed a", None, "ok"),
     ("grep -c x a.py", "0", 1, "ok"),
     ("grep -q x a.py", "", 0, "ok"),
     ("grep x a.py > hits", "", 0, "ok"),
@@ -160,6 +191,12 @@ def test_status_of_a_command(command, output, exit_code, status):
 )
 def test_a_command_goes_by_the_program_that_does_the_work(command, name):
     assert examined(shell(command)).calls[0].name == name
+
+
+def test_a_page_about_the_exception_searched_for_is_no_failure():
+    page = "KeyError: 3 - why it happens"
+    run = examined(call("search", page, q="KeyError in a loop"), call("search", page, q="otters"))
+    assert [made.status for made in run.calls] == ["ok", "error"]
 
 
 def test_reasons_quote_the_evidence():

@@ -61,6 +61,10 @@ LOOPS = {
         shell(f"cat {p}", f"cat: {p}: No such file or directory", 1)
         for p in ("conf.yml", "etc/conf.yml", "conf.yaml")
     ],
+    "guessed columns": [
+        call("sql", f"Error: no such column: {name}", query=f"select {name} from sales")
+        for name in ("total", "amount", "sum")
+    ],
     "guessed tools": [call(t, f"Unknown action {t}") for t in ("ask_id", "get_id", "request_id")],
     "edits refused alike": [
         call("edit", f"Error: the edit has a syntax error.\n{n}: {'x' * n}", text="x" * n)
@@ -93,6 +97,8 @@ LOOPS = {
 HARMLESS = {
     "twice": [ORDER] * 2,
     "a cursor held by the tool": [call("next_page", f"rows {n}") for n in range(5)],
+    "a die that falls the same way": [call("roll_die", "4")] * 3,
+    "a quiet week": [call("list_events", "[]", day=f"2025-06-0{n}") for n in range(2, 7)],
     "scrolling": [call("scroll", "ok", direction="down")] * 6,
     "steps whose effect shows elsewhere": rounds(
         4, lambda n: [call("advance_day", "ok"), call("get_stock", str(n))]

@@ -11,16 +11,18 @@ from tracelens.model import Call, Run
 _SEARCHED = 20_000
 _WORD = re.compile(r"\w+(?:[-.@]\w+)*")
 _CODE = re.compile(r"[A-Z]+|\S*\d\S*")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _NAME = re.compile(r"[A-Z\d_]")
 
 
 def is_sweep(streak: Streak) -> bool:
-    """Misses among codes or dates, between two hits: the tool works, and each miss is an answer."""
-    if not (streak.follows_success and streak.ended_by_itself):
-        return False
+    """Misses among days, or among codes between two hits: each miss is an answer."""
     values = [set(values_of(one.call)) for one in streak.tries]
     varied = set.union(*values) - set.intersection(*values)
-    return all(_CODE.fullmatch(value[:100]) for value in varied)
+    if streak.pattern == "empty" and all(_DAY.match(value) for value in varied):
+        return True
+    between_hits = streak.follows_success and streak.ended_by_itself
+    return between_hits and all(_CODE.fullmatch(value[:100]) for value in varied)
 
 
 def walks_a_list(streak: Streak, run: Run) -> bool:

@@ -29,9 +29,10 @@ _VERBS = _table(
         "think": "think thinking reflect scratchpad sequentialthinking",
         "wait": "wait sleep poll await pause stdin",
         "hand-off": "handoff handover",
-        "move": "scroll press key click next previous prev move step swipe tap go hover increment",
+        "move": """scroll press key click next previous prev move step swipe tap go hover increment
+            roll flip""",
         "run": """run exec execute python ipython bash shell terminal repl interpreter eval js code
-            computer load select verify validate generate process ask download""",
+            computer powershell load select verify validate generate process ask download""",
         "act": """write edit create update delete remove set add insert append put post patch send
             save store log record notify cancel book submit apply replace rename copy upload
             toggle enable disable start stop restart reset reboot close kill install mark make

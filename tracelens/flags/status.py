@@ -24,16 +24,24 @@ _ANSWERS_WITH_1 = {
 _NOT_FAILURES = (None, 0, -1, 141)
 """-1 is a command still running; 141 one whose reader, such as `head`, had seen enough."""
 _SHELL_COMPLAINT = re.compile(
-    r"^[\w./-]+: .{0,300}(command not found|: not found|No such file or directory"
-    r"|Permission denied|syntax error.*|Is a directory|Not a directory)\s*$",
+    r"^[\w./-]+ ?: .{0,300}(command not found|: not found|No such file or directory"
+    r"|Permission denied|syntax error.*|Is a directory|Not a directory"
+    r"|is not recognized as .*)\s*$",
     re.MULTILINE,
 )
-_TELLING_LINE = re.compile(r"error|fail|fatal|not found|no such|denied|cannot", re.IGNORECASE)
+_ENDS_BADLY = re.compile(
+    r"\n(error(\[\w+\])?|fatal): .*\s*$|Error: .*\n( +at .*\n)+\s*Node\.js v\S+\s*$"
+)
+_ENDS_WELL = re.compile(r"\nSuccess(fully)?\b.*\s*$")
+_TELLING_LINE = re.compile(
+    r"error|fail|fatal|not found|no such|denied|cannot|could not", re.IGNORECASE
+)
 _LOG_LINE = re.compile(r"\n\W?(\d{4}-\d\d|\d\d:\d\d|(DEBUG|INFO|WARN(ING)?|ERROR|FATAL)\b)")
 _PROGRESS_TOOL = re.compile(r"status|state|job|build|poll|result", re.IGNORECASE)
 _PLAIN_ERROR = re.compile(
     r"""\W*(\w*[_ ])?(error|failed)(["':>]| \w+ing| to)|\s*\{""", re.IGNORECASE
 )
+_EXCEPTION_NAME = re.compile(r"\w+(Error|Exception)\b")
 _SHORT_DOCUMENT = 600
 _ARTICLE = 1000
 
@@ -76,14 +84,14 @@ def _of_tool(call: Call, text: str) -> Status:
         return "ok"
     sign = sign_in(text, call.arguments if isinstance(call.arguments, dict) else ())
     if not sign:
-        return "error" if purpose_of(call) == "run" and exception_in(text) else "ok"
+        return "error" if purpose_of(call) == "run" and _broke(call, text) else "ok"
     purpose = purpose_of(call)
     if purpose in ("think", "answer"):
         return "error" if sign == "error" and text.startswith("Error:") else "ok"
     if sign == "failed state":
         return "ok" if _reports_on_other(call) else "error"
     if sign == "error":
-        return "ok" if purpose in LOOKUPS and _is_document(text, purpose) else "error"
+        return "ok" if purpose in LOOKUPS and _is_document(call, text, purpose) else "error"
     if purpose in LOOKUPS or purpose == "unknown":
         return "empty"
     if sign == "nothing found" and purpose == "act":
@@ -97,12 +105,14 @@ def _reports_on_other(call: Call) -> bool:
     return asks and bool(_PROGRESS_TOOL.search(call.tool))
 
 
-def _is_document(text: str, purpose: Purpose) -> bool:
+def _is_document(call: Call, text: str, purpose: Purpose) -> bool:
     """A log or an article that opens with an error was still read."""
     if text.startswith(TRACEBACK):
         unreadable = ("FileNotFound", "Permission", "IsADirectory", "Unicode")
         return purpose == "read" and not (exception_in(text) or "").startswith(unreadable)
     if purpose == "read" and text.count("\n", 0, _SHORT_DOCUMENT) > 3 and text[0] != "{":
+        return True
+    if (name := _EXCEPTION_NAME.match(text)) and name[0] in str(call.arguments):
         return True
     if len(text) > _ARTICLE and not _PLAIN_ERROR.match(text):
         return True
@@ -119,15 +129,30 @@ def _of_command(call: Call, text: str) -> Status:
             return "error"
     if blank:
         return "empty" if call.exit_code != -1 and _asks(stages) else "ok"
-    if _raised(call, text) or (len(text) < _SHORT_DOCUMENT and _SHELL_COMPLAINT.match(text)):
+    if _broke(call, text):
         return "error"
     purpose, sign = purpose_of(call), sign_in(text)
     if sign == "nothing found" and purpose == "search":
         return "empty"
-    if sign == "error" and purpose not in LOOKUPS:
-        # After a pipe, the exit code is only that of the last program.
-        return "error" if call.exit_code is None or any(s.piped for s in stages) else "ok"
-    return "ok"
+    # After a pipe, the exit code is only that of the last program.
+    if call.exit_code is not None and not any(stage.piped for stage in stages):
+        return "ok"
+    if purpose in LOOKUPS:
+        return "error" if call.name == "git" and text.startswith("fatal: ") else "ok"
+    ending = text[-_SHORT_DOCUMENT:]
+    if sign in ("error", "failed state") or _complains(call.name, text):
+        return "ok" if _ENDS_WELL.search(ending) else "error"
+    return "error" if _ENDS_BADLY.search(ending) else "ok"
+
+
+def _complains(program: str, text: str) -> bool:
+    """Programs put their own name before a complaint, as in "curl: (7) Failed to connect"."""
+    return text.startswith(f"{program}: ") and bool(_TELLING_LINE.search(text, 0, 60))
+
+
+def _broke(call: Call, text: str) -> bool:
+    complains = len(text) < _SHORT_DOCUMENT and _SHELL_COMPLAINT.match(text)
+    return bool(complains) or _raised(call, text)
 
 
 def _raised(call: Call, text: str) -> bool:

@@ -77,7 +77,11 @@ def rejection_of(call: Call) -> str | None:
         return reply_in(text)
     # The first line says what kind of failure it is, unless it is a bare "ERROR:".
     end = text.find("\n", _HEADING)
-    return _PARTICULARS.sub("", text[: end if 0 < end < _LINE else _LINE])
+    line = _PARTICULARS.sub("", text[: end if 0 < end < _LINE else _LINE])
+    # It may end on the one word of a query that it objects to, as in "no such column: total".
+    kind, _, culprit = line.rpartition(": ")
+    is_echo = culprit.isidentifier() and any(culprit in value for value in values_of(call))
+    return f"{kind}: " if is_echo else line
 
 
 def names_no_tool(call: Call) -> bool:

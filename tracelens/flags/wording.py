@@ -1,22 +1,18 @@
-"""The many ways in which a tool says "that failed" or "there is nothing"."""
+"""What a result says of itself, under any lead-in or JSON envelope."""
 
 import ast
 import re
 import warnings
 from collections.abc import Container
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
+from tracelens.flags.notices import LONGEST_NOTICE, Sign, sign_of_notice
 from tracelens.text.jsonio import decode
-
-Sign = Literal["error", "failed state", "blank", "no rows", "nothing found"]
-"""A `failed state` may be that of the call or of what it asked about. `blank` is silence, `no rows`
-an empty list, and `nothing found` says so in words."""
 
 TRACEBACK = "Traceback (most recent call last)"
 
 _LONGEST_JSON = 4000
-_LONGEST_NOTICE = 300
 _TAIL = 1500
 _DEEPEST = 6
 
@@ -24,90 +20,37 @@ _LEAD_IN = re.compile(
     r"""(((the\ )?(tool\ |api\ |function\ )?(results?|output|observation|response)
         (\ (of|from)\ [^\n:]{1,60})?:
     |(tool|command|function)\ \S+\ returned:
-    |<(tool_)?(results?|output|response)>|```\w*\n)\s*){1,3}""",
+    |<(tool_)?(results?|output|response)>|```\w*\n|\#+\ result\n
+    |(<!doctype\ html>\s*)?<html[^>]*>\s*<head>\s*<title>(?=[45]\d\d\ ))\s*){1,3}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LEAD_OUT = re.compile(r"(</\w+>|```)$")
-_BLANK = re.compile(
-    r"""[(\[<]?(null|none|nil|undefined|void|""|''|\w+>\s*</\w+
-    |empty(\ (response|result|output|string))?
-    |no\ (output|content)|.{0,60}(did\ not\ produce\ any|with|produced)(\ no)?\ output)[)\]>]?\.?$
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
-_NOTHING = re.compile(
-    r"""[(\[<]?(sorry,?\ )?(
-      (there\ (are|were|is|was)\ )?(no|0|zero)\ (
-        (\w+\ ){0,2}(results?|match(es)?|hits|rows|records|entries|items|documents|data)
-          (\W*$|\ (for|in|to|that|with)\b)
-        |matching\b
-        |(?!(\w+\ ){0,2}
-          (error|issue|problem|warning|conflict|violation|vulnerabilit|change|failure))
-          ((?!\.\ ).){0,80}\b(found|matched|matching|match(es)?|returned|exists?
-            |available(?!\ (after|before|unless|without)))\b)
-      |nothing\ (was\ )?(found|matche[ds]|returned|relevant)
-      |(found|returned|showing)\ (0|no|nothing)\b(?!\ (error|issue|problem|warning))
-      |(your\ |the\ )?(search|query)\b.{0,100}\b((returned|found|yielded|gave)\ (no|0|nothing)
-        |(did\ not|didn't)\ (match|return|find))\b
-      |(i\ )?(could\ not|couldn't|did\ not|didn't)\ find\b
-      |empty\ (set|list|dataframe)\b|0\ rows\b|[\s\S]*\n\(0\ rows\)$
-    )""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_NOT_FOUND = re.compile(r"([^\n.;,]{0,80} )?not found\b[^\n.]{0,80}\.?$", re.IGNORECASE)
-_OFFERS_MORE = re.compile(r"\b(but|however|instead|showing)\b", re.IGNORECASE)
-_STATE = re.compile(r"(failed|failure|error)\.?$", re.IGNORECASE)
-_FAILURE = re.compile(
-    r"""[\W_]{0,4}(
-      (?i:(tool[ _]?(use|call|execution)?[ _]?|mcp\ |api\ |http\ |internal\ (server\ )?
-          |(unexpected|validation|syntax|execution|runtime|server|sql|network|connection)\ )?
-        (error|exception|fatal|failure(?!\ to)|failed|erreur\ ?|fehler|错误|エラー)
-        (?!:\ *(none|null|0|false)\s*($|[,\n]))
-        (\**\s*[:：!>\]\n]|\.?$|\ -|\ \(|\ [45]\d\d\b
-          |\ (\w+ing(?<!handling)(?<!logging)(?<!reporting)
-          |in|at|on|while|when|during|from|with|to|occurred)\b))
-      |([a-z_][\w.]*\.)?[A-Z]\w*(Error|Exception)(:|\(|$)
-      |(?i:(an?|the\ following)\ (\w+\ )?(error|exception)\ (has\ )?(occurred|was\ raised)
-        |(unable\ to|could\ not(?!\ find)|couldn't(?!\ find))\ \w
-        |(permission|access)\ denied|rate\ limit\ (exceeded|reached)|too\ many\ requests
-        |(unauthori[sz]ed|forbidden|bad\ request|service\ unavailable|timeout)(\W*$|:)
-        |connection\ (refused|reset|timed\ out)|no\ such\ (file|table|column|tool)
-        |(the\ )?(request|command|operation|tool|call|query|execution)\ (has\ )?(failed|timed\ out)
-        |timed\ out\b|(unknown|invalid)\ (tool|action|function|command|argument|parameter|input)s?\b
-        |(http(/[\d.]+)?\ |status(\ code)?:?\ )[45]\d\d\b
-        |[45]\d\d:?\ (bad|unauth|forbidden|not\ found|too\ many|internal|service|gateway
-          |client\ error|server\ error)
-        |(exit\ ?code:?|(process|command)\ exited\ with\ (exit\ )?code)\ [1-9]
-        |(cannot|can't)\ (connect|open|read|access)\b|missing\ required\ |traceback\ \(most
-        |((tool|function)\ \S+|code\ execution)\ failed\b|something\ went\ wrong|errno\ \d
-        |\S+\ is\ not\ a\ valid\ tool|(the\ )?(file|path|directory)\ (\S+\ )?does\ not\ exist
-        |invalid\ (api\ key|token|credentials)|not\ authenticated|string\ to\ replace\ not\ found
-        |https?connectionpool\(|e(noent|acces|connrefused|timedout):
-        |\d+\ validation\ errors?\b
-        |your\ proposed\ edit\ has\ introduced|no\ replacement\ was\ performed)
-    )""",
-    re.VERBOSE,
-)
 _RAISED = re.compile(r"^[\w.]*(Error|Exception|Interrupt|Exit|Exist)\b.*", re.MULTILINE)
 
 _ERROR_KEYS = ("error", "errors", "exception", "error_message", "errorMessage", "err")
 _STATUS_KEYS = ("status", "status_code", "statusCode", "code")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
 _FAILED_STATES = ("error", "failed", "failure", "fail")
+_UNDER_WAY = ("pending", "queued", "starting", "running", "processing", "in_progress")
 _NO_ERROR = ("", "none", "null", "ok", "false", "0", "no error")
 _PAYLOAD_KEYS = {
     *("result", "results", "output", "content", "data", "response", "text", "value", "stdout"),
     *("items", "rows", "records", "hits", "matches", "documents", "return_value", "body"),
+    *("Result", "Results", "answer"),
 }
+_WRAPPER_KEYS = {"error", "type", "text", "Result"}
+_HITS_KEYS = {"results", "matches", "hits"}
 _MESSAGE_KEYS = {"message", "msg", "detail", "details", "reason", "note", "stderr"}
 _ENVELOPE_KEY = re.compile(
     r"""status|success|ok|is_?error|errors?|(status_?|exit_?|return_?|error_?)?code|type|object|kind
     |(\w*_)?(query|count|total|page|cursor|token|limit|offset|size|more|next|previous)(_\w*|[A-Z]\w*)?
     |q|took|meta(data)?|pagination|request_?id|time(stamp)?|\w*_ms|filters?|num_\w+|has[A-Z]\w*
-    |found|columns|next[A-Z]\w*|incomplete_results|response_time""",
+    |found|columns|next[A-Z]\w*|incomplete_results|response_time
+    |doc\w*_url|paging|included|warnings""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RECORDS = re.compile(r"""\s*(\[\s*)?\{\s*["'](?P<key>\w+)["']\s*:\s*(?P<rows>\[\s*\{)?""")
+_HTTP_FAILURE = re.compile(r"[45]\d\d")
 _ERROR_FIRST = re.compile(r'\{\s*"error":\s*("[^"]|\{\s*")')
 
 
@@ -129,15 +72,7 @@ def sign_in(text: str, asked: Container[str] = (), depth: int = 0) -> Sign | Non
             return _sign_of(value, asked, depth)
     if depth < _DEEPEST and (inner := without_lead_in(text)) is not text:
         return sign_in(_LEAD_OUT.sub("", inner) if whole else inner, asked, depth + 1)
-    if _FAILURE.match(text):
-        return "failed state" if _STATE.match(text) else "error"
-    if len(text) > _LONGEST_NOTICE:
-        return None
-    if _BLANK.match(text):
-        return "blank"
-    if text.count("\n") < 3 and (_NOTHING.match(text) or _NOT_FOUND.match(text)):
-        return None if _OFFERS_MORE.search(text, 1) else "nothing found"
-    return None
+    return sign_of_notice(text)
 
 
 def without_lead_in(text: str) -> str:
@@ -148,7 +83,7 @@ def without_lead_in(text: str) -> str:
 
 def opens_with_data(text: str) -> bool:
     """Most results are JSON records, and their first key shows it without any decoding."""
-    opening = len(text) > _LONGEST_NOTICE and _RECORDS.match(text, 0, 100)
+    opening = len(text) > LONGEST_NOTICE and _RECORDS.match(text, 0, 100)
     if not opening or (key := opening["key"]) in _ERROR_KEYS:
         return False
     if opening["rows"]:
@@ -172,7 +107,7 @@ def _decoded(text: str) -> Any:
     try:
         return decode(text)
     except ValueError:
-        if not text.startswith("{'"):
+        if not text.startswith(("{'", "[{'")):
             return text
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -190,7 +125,7 @@ def _sign_of(value: Any, asked: Container[str], depth: int) -> Sign | None:
         return sign_in(value, asked, depth + 1)
     if isinstance(value, list):
         only = value[0] if len(value) == 1 else None
-        if isinstance(only, dict) and only and only.keys() <= {"error", "type", "text"}:
+        if isinstance(only, dict) and only and only.keys() <= _WRAPPER_KEYS:
             return _sign_of(only, asked, depth + 1)
         return None if any(item != [] for item in value) else "no rows"
     if isinstance(value, dict):
@@ -203,11 +138,18 @@ def _sign_of_object(value: dict[Any, Any], asked: Container[str], depth: int) ->
     own = [key for key in value if key not in _MESSAGE_KEYS and not _is_envelope(key)]
     if failure := _failure_in(value, own):
         return failure
+    if value.get("status") in _UNDER_WAY:
+        return None
+    has_hits = any(isinstance(value[key], list | dict) for key in own if key in _HITS_KEYS)
     signs = []
     for key in own:
         if key in _PAYLOAD_KEYS or value[key] in ([], [[]], None):
             signs.append(_sign_of(value[key], asked, depth + 1))
-        elif key not in asked:
+        elif len(own) == 1 and isinstance(value[key], dict):
+            # The list may lie deep, but a failure in there is the subject's and not the call's.
+            return "no rows" if _sign_of(value[key], asked, depth + 1) == "no rows" else None
+        elif key not in asked and (isinstance(value[key], list) or not has_hits):
+            # Beside a list of hits, anything but another list only describes the search.
             return None
     if None in signs:
         return None
@@ -234,7 +176,7 @@ def _failure_in(value: dict[Any, Any], own: list[Any]) -> Sign | None:
         return "error"
     if fields:
         return None
-    if isinstance(status, int) and 400 <= status < 600:
+    if isinstance(status, int | str) and _HTTP_FAILURE.fullmatch(str(status)):
         return "error"
     # A silent exit with 1 is how a search says "no match".
     harmless = (None, 0) if value.get("stderr") or value.get("stdout") else (None, 0, 1)

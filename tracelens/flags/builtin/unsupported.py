@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tracelens.config import Config
-from tracelens.flags.answers import answer_given, reports_setback
+from tracelens.flags.answers import answer_given, goes_beyond_setbacks
 from tracelens.flags.base import Flag
 from tracelens.flags.patterns import excerpt
 from tracelens.flags.purpose import purpose_of
@@ -22,7 +22,7 @@ class Unsupported(Flag):
                     return
             elif not call.by_user:
                 setbacks.append(position)
-        if setbacks and (answer := answer_given(run)) and not reports_setback(answer):
+        if setbacks and (answer := answer_given(run)) and goes_beyond_setbacks(answer, run):
             statuses = {run.calls[position].status for position in setbacks}
             words = (("empty", "came back empty"), ("error", "failed"))
             how = " or ".join(said for status, said in words if status in statuses)
