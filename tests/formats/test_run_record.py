@@ -1,7 +1,7 @@
 import pytest
 
 from tests.formats.reading_aids import run_of, runs_of
-from tests.support import exchange, record, write_lines
+from tests.support import exchange, record, runs_in, write_lines
 from tracelens.formats import Source
 from tracelens.formats.reading import read
 from tracelens.model import Grade, Usage
@@ -106,3 +106,29 @@ def test_the_digest_follows_identity_and_transcript_only(tmp_path):
     changes = [{key: "x"} for key in ("id", "task", "trial", "experiment", "model")]
     changes += [{}, {"messages": CHAT}]
     assert len({digest(base | change) for change in changes}) == len(changes)
+
+
+@pytest.mark.parametrize("blank", [{"messages": None}, {"messages": []}, {"trajectory": []}])
+@pytest.mark.parametrize("later", [[], [record("b", passed=True)]])
+def test_a_file_may_open_with_a_crash(blank, later, tmp_path):
+    crash = {"id": "a", "passed": False, "error": "no quota", **blank}
+    first, *others = runs_in(write_lines(tmp_path / "runs.jsonl", [crash, *later]))
+    assert (first.error, first.outcome, len(others)) == ("no quota", "fail", len(later))
+
+
+def test_a_first_line_without_a_transcript_does_not_make_the_rest_grades(tmp_path):
+    lines = [{"id": "a", "passed": False}, record("b", passed=True)]
+    source = Source(write_lines(tmp_path / "runs.jsonl", lines))
+    assert [found.run.id for found in read(source)] == ["b"]
+    assert [problem.line for problem in source.problems] == [1]
+
+
+def test_a_whole_number_is_one_name_however_it_is_spelt(tmp_path):
+    run = run_of({"task": 7.0, "trial": 2.0, "messages": CHAT}, tmp_path)
+    assert (run.id, run.task, run.trial) == ("7-2", "7", 2)
+
+
+def test_grades_of_another_shape_are_reported(tmp_path):
+    source = Source(write_lines(tmp_path / "runs.jsonl", [record("a", grades={"tone": "pass"})]))
+    assert len(list(read(source))) == 1
+    assert "grades is not a list" in source.problems[0].cause

@@ -185,3 +185,10 @@ def test_weights_take_a_decimal_comma_and_nonsense_is_reported(tmp_path):
     with tracelens.open(tmp_path) as workspace:
         assert [run.score for run in workspace.summaries()] == [0.25]
         assert [(p.line, "'heavy'" in p.cause) for p in workspace.problems] == [(4, True)]
+
+
+def test_a_grade_may_carry_more_than_its_columns(tmp_path):
+    runs(tmp_path / "a.jsonl", 2)
+    row = {"run_id": 2.0, "criterion": "tone", "verdict": "fail", "usage": {"tokens": 9}}
+    write_lines(tmp_path / "judged.jsonl", [row])
+    assert joined(tmp_path) == ({"a 2": "fail"}, [])

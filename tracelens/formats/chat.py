@@ -25,8 +25,7 @@ class Chat(RecordFormat):
     name = "chat"
 
     def matches(self, record: dict[str, Any]) -> bool:
-        crashed_at_once = record.get("messages") == [] and any(k in record for k in _RUN_KEYS)
-        return bool(_key_of_messages(record) or _received(record)) or crashed_at_once
+        return bool(_key_of_messages(record) or _received(record)) or _crashed_at_once(record)
 
     def read(self, part: dict[str, Any], source: Source) -> Run:
         transcript = Transcript()
@@ -70,6 +69,13 @@ def _key_of_messages(record: dict[str, Any]) -> str | None:
         if isinstance(messages := record.get(key), list) and any(map(is_message, messages)):
             return key
     return None
+
+
+def _crashed_at_once(record: dict[str, Any]) -> bool:
+    if record.get("messages") == []:
+        return any(key in record for key in _RUN_KEYS)
+    blank = any(key in record and record[key] in (None, []) for key in _MESSAGE_KEYS)
+    return blank and bool(record.get("error"))
 
 
 def _is_request(record: dict[str, Any]) -> bool:

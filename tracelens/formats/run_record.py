@@ -26,10 +26,10 @@ def run_of(record: dict[str, Any], raw_transcript: Any, into: Transcript, source
         digest_of(
             raw_transcript, id=id, task=task, trial=trial, experiment=experiment, model=model
         ),
-        id=values.text(id) or "",
-        task=values.text(task) or "",
-        trial=trial if isinstance(trial, int) else values.text(trial),
-        experiment=values.text(experiment) or "",
+        id=values.name(id) or "",
+        task=values.name(task) or "",
+        trial=_trial(trial),
+        experiment=values.name(experiment) or "",
         model=values.text(model),
         world=values.text(get("world")),
         category=values.text(get("category")),
@@ -60,6 +60,11 @@ def run_of(record: dict[str, Any], raw_transcript: Any, into: Transcript, source
     return run
 
 
+def _trial(value: Any) -> int | str | None:
+    whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+    return int(value) if whole else values.text(value)
+
+
 def _names(value: Any) -> list[str]:
     return [as_text(item) for item in (value if isinstance(value, list) else [value])]
 
@@ -83,7 +88,10 @@ def _read_grades(record: dict[str, Any], run: Run, source: Source) -> None:
             run.grades.append(Grade(OUTCOME, verdict, HARNESS))
         else:
             source.warn(f"run {run.id}: passed is {as_text(passed)}, not true or false")
-    for grade in values.objects(record.get("grades")):
+    grades = values.objects(record.get("grades"))
+    if record.get("grades") and not grades:
+        source.warn(f"run {run.id}: grades is not a list of objects with a criterion and verdict")
+    for grade in grades:
         given = values.first_of(grade, "verdict", "passed")
         verdict = "unknown" if given is None else parse_verdict(given)
         if verdict is None:

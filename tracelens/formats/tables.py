@@ -6,6 +6,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.base import FileFormat, PassedOver, Unreadable
+from tracelens.formats.dialects import is_message
 from tracelens.formats.source import Source
 from tracelens.model import HARNESS, OUTCOME, Grade, GradeRow, Run, Verdict, parse_verdict
 from tracelens.text.tables import column_name, read_csv
@@ -81,7 +82,7 @@ def grade_rows(source: Source) -> Iterator[GradeRow]:
 
 def cell(row: Row, *names: str) -> str | None:
     """The first of these columns that is filled in."""
-    cells = ((values.text(row.get(name)) or "").strip() for name in names)
+    cells = ((values.name(row.get(name)) or "").strip() for name in names)
     return next(filter(None, cells), None)
 
 
@@ -106,15 +107,21 @@ def columns(source: Source) -> Set[str]:
         return set(table.header) if table else set()
     if not source.head:
         return set()
-    row = {column_name(key): value for key, value in source.head[0].items()}
-    if not _is_header(row.keys()):
+    if not _is_header(set(map(column_name, source.head[0]))):
         return set()
-    names = {column_name(key) for record in source.head for key in record}
-    if {"reviewer", "verdict"} <= names:
+    head = [{column_name(key): value for key, value in record.items()} for record in source.head]
+    names = {name for row in head for name in row}
+    if any(row.keys() >= {"reviewer", "verdict"} for row in head):
         return names
-    # A run record can have `id` and `passed` too, but it also has a transcript.
-    nested = any(isinstance(row[key], list | dict) for key in row.keys() - _GRADE_COLUMNS)
-    return set() if nested or names >= _EVENT_COLUMNS else names
+    return set() if any(map(_may_be_a_run, head)) or names >= _EVENT_COLUMNS else names
+
+
+def _may_be_a_run(row: Row) -> bool:
+    """A run can have `id` and `passed` too, but also has a transcript, unless it crashed."""
+    others = [row[key] for key in row.keys() - _GRADE_COLUMNS]
+    if row.keys() >= {"run_id", "criterion", "verdict"}:
+        return any(is_message(item) for value in others for item in values.objects(value))
+    return "messages" in row or any(isinstance(value, list | dict) for value in others)
 
 
 def _is_header(names: Set[str]) -> bool:

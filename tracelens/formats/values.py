@@ -39,6 +39,11 @@ def text(value: Any) -> str | None:
     return None if value is None or value == "" else as_text(value)
 
 
+def name(value: Any) -> str | None:
+    """An id as text. JSON has one kind of number, so 2.0 is the same name as 2."""
+    return text(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def number(value: Any) -> float | None:
     if value is None or isinstance(value, bool):
         return None
@@ -51,13 +56,13 @@ def number(value: Any) -> float | None:
 
 def figures(value: Any) -> dict[str, float]:
     """The entries of an object that are numbers."""
-    numbers = {name: number(item) for name, item in mapping(value).items()}
-    return {name: figure for name, figure in numbers.items() if figure is not None}
+    numbers = {key: number(item) for key, item in mapping(value).items()}
+    return {key: figure for key, figure in numbers.items() if figure is not None}
 
 
 def texts(**facts: Any) -> dict[str, str]:
     """Those of the facts that were recorded, as text."""
-    return {name: found for name, value in facts.items() if (found := text(value))}
+    return {key: found for key, value in facts.items() if (found := text(value))}
 
 
 def integer(value: Any) -> int | None:
