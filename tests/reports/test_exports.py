@@ -168,3 +168,10 @@ def test_export_then_import_gives_the_same_labels(reviewer, made):
                 with tracelens.open(folder, store=home / format) as second:
                     assert import_labels(second, file).problems == []
                     assert exported(second) == exported(first)
+
+
+@pytest.mark.parametrize("kind", ["export", "export --transcripts", "examples", "regressions"])
+def test_a_table_without_rows_has_the_usual_header(folder, kind):
+    command = ("labels", *kind.split(), folder, "--format", "csv")
+    header, _, *_ = cli(*command).stdout.splitlines()
+    assert cli(*command, "--filter", "id:absent").stdout.splitlines() == [header]

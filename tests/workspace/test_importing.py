@@ -122,3 +122,10 @@ def test_the_shared_cases(tmp_path, name):
         *(("fail", "café total wrong"), ("fail", "=1+1"), ("fail", "")),
         *(("pass", ""), ("pass", ""), ("pass", "fine")),
     ]
+
+
+def test_the_criterion_option_fills_gaps(folder):
+    file = folder.with_name("labels.csv")
+    file.write_text("run_id,criterion,verdict\nr1,,pass\nr2,outcome,fail\n")
+    cli("labels", "import", folder, file, "--criterion", "tone")
+    assert [row["criterion"] for row in rows("labels", "export", folder)] == ["tone", "outcome"]

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import click
 from tracelens.cli import options
 from tracelens.cli.output import tell, until_closed, warn
 from tracelens.errors import TracelensError
+from tracelens.model import OUTCOME
 from tracelens.reports import exports
 from tracelens.text.clean import clean, plural
 from tracelens.workspace import Workspace
@@ -29,7 +30,7 @@ def labels() -> None:
 def import_(path: Path, file: Path, **given: Any) -> None:
     """Add the labels in a CSV or JSON Lines file, or the annotations in a file of spans."""
     workspace = options.opened([path], **given)
-    result = import_labels(workspace, file)
+    result = import_labels(workspace, file, given["criterion"] or OUTCOME)
     for problem in result.problems:
         warn(problem)
     if not (result.added or result.unchanged):
@@ -66,7 +67,8 @@ def export(filter: str, split: str | None, transcripts: bool, **given: Any) -> N
         criterion = given["criterion"]
         return exports.label_rows(workspace, runs, criterion=criterion, transcripts=transcripts)
 
-    _export(rows, "label", **given)
+    columns = (*exports.LABEL_COLUMNS, "messages") if transcripts else exports.LABEL_COLUMNS
+    _export(rows, "label", columns, **given)
 
 
 @labels.command()
@@ -78,7 +80,7 @@ def examples(filter: str, **given: Any) -> None:
         runs = workspace.labelled(filter)
         return exports.example_rows(workspace, runs, criterion=given["criterion"])
 
-    _export(rows, "example", **given)
+    _export(rows, "example", exports.EXAMPLE_COLUMNS, **given)
 
 
 @labels.command()
@@ -91,12 +93,13 @@ def regressions(filter: str, split: str | None, **given: Any) -> None:
         runs = (run for run in workspace.summaries(filter) if split in (None, run.split))
         return exports.regression_rows(workspace, runs, criterion=given["criterion"])
 
-    _export(rows, "regression item", **given)
+    _export(rows, "regression item", exports.REGRESSION_COLUMNS, **given)
 
 
 def _export(
     rows: Callable[[Workspace], Iterable[exports.Row]],
     noun: str,
+    columns: Sequence[str],
     *,
     paths: tuple[Path, ...],
     format: exports.FileFormat | None,
@@ -108,14 +111,16 @@ def _export(
     options.warn_of_unapplied_labels(workspace)
     format = format or exports.format_of(output)
     if output and str(output) != "-":
-        count = exports.save_rows(workspace, rows(workspace), output, format, reveal=reveal)
+        count = exports.save_rows(
+            workspace, rows(workspace), output, format, columns, reveal=reveal
+        )
         tell(f"Wrote {plural(count, noun)} to {output}.")
         return
     # Unlike JSON, a table has no escapes for what would steer a terminal.
     shown = io.BytesIO() if format == "csv" and sys.stdout.isatty() else None
     with until_closed(sys.stdout):
         out = shown or sys.stdout.buffer
-        if not exports.write_rows(rows(workspace), out, format, reveal=reveal):
+        if not exports.write_rows(rows(workspace), out, format, columns, reveal=reveal):
             tell(f"There are no {noun}s to export.")
         if shown:
             sys.stdout.buffer.write(clean(shown.getvalue().decode(), reveal=True).encode())

@@ -6,14 +6,16 @@ from tracelens.formats import values
 from tracelens.formats.base import Unreadable
 from tracelens.formats.source import Source
 from tracelens.formats.tables import Row, cell, columns, criterion_in, rows, verdict_in
-from tracelens.model import Label, parse_verdict
+from tracelens.model import OUTCOME, Label, parse_verdict
 from tracelens.text.jsonio import embedded
 
 MODE_SEPARATOR = ";"
 
 
-def read_labels(source: Source, reviewer: str) -> Iterator[tuple[int | None, Label]]:
-    """Each label with its line. `reviewer` stands in where the file names nobody."""
+def read_labels(
+    source: Source, reviewer: str, criterion: str = OUTCOME
+) -> Iterator[tuple[int | None, Label]]:
+    """Each label with its line. `reviewer` and `criterion` stand in where a row names none."""
     from tracelens.formats.spans import Spans, annotations
 
     if source.layout and Spans().matches(source):
@@ -25,7 +27,7 @@ def read_labels(source: Source, reviewer: str) -> Iterator[tuple[int | None, Lab
         if cell(row, "id") in replaced:  # A file from a store holds its whole history.
             continue
         try:
-            label = _label(row, reviewer)
+            label = _label(row, reviewer, criterion)
         except Unreadable as error:
             source.warn(str(error), line)
         else:
@@ -33,7 +35,7 @@ def read_labels(source: Source, reviewer: str) -> Iterator[tuple[int | None, Lab
                 yield line, label
 
 
-def _label(row: Row, reviewer: str) -> Label:
+def _label(row: Row, reviewer: str, criterion: str) -> Label:
     if not cell(row, "run_id", "id", "digest"):
         raise Unreadable("the row has no run_id or digest")
     if row.keys().isdisjoint(("verdict", "passed", "note", "notes", "modes")):
@@ -47,7 +49,7 @@ def _label(row: Row, reviewer: str) -> Label:
         run_id=cell(row, "run_id", "id") or "",
         task=cell(row, "task") or "",
         experiment=cell(row, "experiment") or "",
-        criterion=criterion_in(row),
+        criterion=criterion_in(row, criterion),
         verdict=verdict_in(row),
         note=values.text(values.first_of(row, "note", "notes")) or "",
         step=None if step is None or step < 0 else int(step),

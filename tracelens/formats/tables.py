@@ -86,8 +86,8 @@ def cell(row: Row, *names: str) -> str | None:
     return next(filter(None, cells), None)
 
 
-def criterion_in(row: Row) -> str:
-    name = cell(row, "criterion") or OUTCOME
+def criterion_in(row: Row, default: str = OUTCOME) -> str:
+    name = cell(row, "criterion") or default
     return OUTCOME if name.lower() == OUTCOME else name
 
 

@@ -1,7 +1,7 @@
 """Label sets, examples for a judge's prompt, and failures as regression items."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -23,6 +23,11 @@ FileFormat = Literal["jsonl", "csv"]
 LABEL_COLUMNS = (
     *("run_id", "digest", "task", "experiment", "criterion", "verdict", "reviewer", "note"),
     *("step", "modes", "split", "blind", "settles"),
+)
+EXAMPLE_COLUMNS = (*LABEL_COLUMNS, "question", "messages")
+REGRESSION_COLUMNS = (
+    *("task", "input", "expected", "expected_tools", "modes", "note"),
+    *("run_id", "digest", "experiment"),
 )
 # Names bind a row to its run and notes are the reviewer's own: both must come back unchanged.
 _MASKED_COLUMNS = ("messages", "input", "expected")
@@ -81,9 +86,17 @@ def regression_rows(
 
 
 def write_rows(
-    rows: Iterable[Row], out: BinaryIO, format: FileFormat, *, reveal: bool = False
+    rows: Iterable[Row],
+    out: BinaryIO,
+    format: FileFormat,
+    columns: Sequence[str] = LABEL_COLUMNS,
+    *,
+    reveal: bool = False,
 ) -> int:
-    """Write rows with the credentials of their runs masked. Gives their number."""
+    """Write rows with the credentials of their runs masked. Gives their number.
+
+    `columns` head a table that has no rows.
+    """
     count = 0
     for count, row in enumerate(rows if reveal else map(_masked, rows), 1):
         if format == "jsonl":
@@ -92,12 +105,18 @@ def write_rows(
             cells = row | {"modes": _modes_cell(row["modes"])}
             out.write((csv_line(cells) if count == 1 else b"") + csv_line(cells.values()))
     if format == "csv" and not count:
-        out.write(csv_line(LABEL_COLUMNS))
+        out.write(csv_line(columns))
     return count
 
 
 def save_rows(
-    workspace: Workspace, rows: Iterable[Row], path: Path, format: FileFormat, *, reveal: bool
+    workspace: Workspace,
+    rows: Iterable[Row],
+    path: Path,
+    format: FileFormat,
+    columns: Sequence[str] = LABEL_COLUMNS,
+    *,
+    reveal: bool,
 ) -> int:
     """The same to a file, which appears only once it is whole."""
     path = path.expanduser()
@@ -106,7 +125,7 @@ def save_rows(
     with replacing(path) as out:
         # Without the mark, Excel reads UTF-8 as the local code page.
         out.write("\ufeff".encode() if format == "csv" else b"")
-        return write_rows(rows, out, format, reveal=reveal)
+        return write_rows(rows, out, format, columns, reveal=reveal)
 
 
 def format_of(path: Path | None) -> FileFormat:

@@ -9,7 +9,7 @@ from tracelens.errors import TracelensError
 from tracelens.formats import Source
 from tracelens.formats.label_file import read_labels
 from tracelens.formats.tables import columns
-from tracelens.model import Label, Problem
+from tracelens.model import OUTCOME, Label, Problem
 from tracelens.text.tables import encodable
 from tracelens.workspace.grades import same_experiment
 from tracelens.workspace.workspace import Workspace
@@ -22,11 +22,13 @@ class Imported:
     problems: list[Problem] = field(default_factory=list)
 
 
-def matched_labels(workspace: Workspace, path: Path) -> tuple[list[Label], list[Problem]]:
+def matched_labels(
+    workspace: Workspace, path: Path, criterion: str = OUTCOME
+) -> tuple[list[Label], list[Problem]]:
     """A file's labels, one for each run, criterion and reviewer, bound to their runs' digests."""
     source = Source(path)
     try:
-        rows = list(read_labels(source, workspace.reviewer))
+        rows = list(read_labels(source, workspace.reviewer, criterion))
     except (TracelensError, OSError) as error:
         raise TracelensError(f"{path}: {error}") from None
     wanted = {name for _, label in rows for name in (label.digest, label.run_id)}
@@ -49,8 +51,9 @@ def matched_labels(workspace: Workspace, path: Path) -> tuple[list[Label], list[
     return list(labels.values()), source.problems
 
 
-def import_labels(workspace: Workspace, path: Path) -> Imported:
-    labels, problems = matched_labels(workspace, path)
+def import_labels(workspace: Workspace, path: Path, criterion: str = OUTCOME) -> Imported:
+    """`criterion` is that of the rows which name none."""
+    labels, problems = matched_labels(workspace, path, criterion)
     named = columns(Source(path))
     if "reviewer" not in named and not named.isdisjoint(("judge", "grader")):
         raise TracelensError(
