@@ -67,3 +67,11 @@ def test_a_guardrail_without_its_metric_is_an_error(good, bad, tmp_path):
     result = run("compare", bad, good, "--gate")
     assert result.exit_code == 2
     assert "leaks" in result.stderr
+
+
+def test_copies_of_runs_are_pointed_out(good, bad):
+    assert "copies" not in run("compare", good, bad).stdout + run("stats", good).stdout
+    (good / "backup.jsonl").write_bytes((good / "runs.jsonl").read_bytes())
+    assert lines(run("stats", good, "--json"))[0]["copies"] == 24
+    assert "copies of other runs (24)" in run("stats", good, "--markdown").stdout
+    assert "In good, exact copies of other runs (24)" in run("compare", good, bad, "--json").stderr

@@ -120,6 +120,8 @@ def _how_counted(group: Group, cluster: ClusterBy) -> list[str]:
         said.append("Ungraded runs count as neither pass nor fail.")
     if group.crashed:
         said.append("A crashed run keeps the outcome that its harness recorded.")
+    if group.copies:
+        said.append(f"Exact copies of other runs ({group.copies:,}) count as further trials.")
     return said
 
 

@@ -38,7 +38,10 @@ def about_setup(base: Side, new: Side) -> Iterator[str]:
             yield f"{side.name} pools {len(side.experiments)} experiments."
 
 
-def about_grades(base: Group, new: Group) -> Iterator[str]:
+def about_runs(base: Group, new: Group) -> Iterator[str]:
+    for side in (base, new):
+        if side.copies:
+            yield f"In {side.name}, exact copies of other runs ({side.copies:,}) count as trials."
     if base.ungraded * new.runs != new.ungraded * base.runs:
         yield (
             f"Ungraded runs are left out of the pass rate: {base.ungraded:,} of "

@@ -48,7 +48,7 @@ def compared(base: Side, new: Side, warnings: Sequence[str] = ()) -> Comparison:
         changed=caveats.fingerprint_changes(base, new),
         models=(base.setup.model, new.setup.model),
         guardrails=[guardrail_result(guardrail, before, after) for guardrail in guardrails],
-        warnings=[*warnings, *caveats.about_setup(base, new), *caveats.about_grades(before, after)],
+        warnings=[*warnings, *caveats.about_setup(base, new), *caveats.about_runs(before, after)],
     )
 
 

@@ -101,6 +101,11 @@ class Group:
         return [figure for figure in self.figures.values() if figure.measure.topic in topics]
 
     @property
+    def copies(self) -> int:
+        """Runs that are identical to an earlier one, and so may be no further trial at all."""
+        return self.runs - sum(len({trial.digest for trial in task.trials}) for task in self.grid)
+
+    @property
     def flaky(self) -> list[Task]:
         return [task for task in self.grid if task.passed and task.failed]
 
@@ -117,6 +122,7 @@ class Group:
         return {
             "name": self.name,
             **{count: getattr(self, count) for count in COUNTS},
+            "copies": self.copies,
             **{measure.name: _figure(self.figures.get(measure.name)) for measure in STANDARD},
             "pass_at": {str(tries.k): asdict(tries.pass_at) for tries in self.tries},
             "pass_hat": {str(tries.k): asdict(tries.pass_hat) for tries in self.tries},
