@@ -5,6 +5,7 @@ import pytest
 
 import tracelens
 from tests.reviewing import six_runs
+from tests.support import record, write_lines
 
 
 def imported_by(code):
@@ -41,3 +42,19 @@ def test_mistakes_raise_the_one_error(tmp_path):
     for paths in ([], [tmp_path / "absent"], ["x" * 5000]):
         with pytest.raises(tracelens.TracelensError):
             tracelens.open(*paths)
+
+
+def test_one_name_is_not_taken_for_a_list_of_letters(tmp_path):
+    runs = [record("r", ("find", {}, "a row"), experiment=name) for name in ("old", "new")]
+    with tracelens.open(write_lines(tmp_path / "runs.jsonl", runs), fallback="sql_*") as workspace:
+        assert list(workspace.summaries("flag:fallback")) == []
+        assert tracelens.compare_experiments(workspace, "old", "new")[0].new.name == "new"
+
+
+def test_calibrating_takes_paths_as_text_and_refuses_an_unknown_split(tmp_path):
+    (table := tmp_path / "table.csv").write_text("run_id,verdict\nr1,pass\n")
+    with tracelens.open(six_runs(tmp_path / "runs")) as workspace:
+        report = tracelens.calibrate(workspace, human=str(table), judge=str(table))
+        assert [line["both_pass"] for line in report.to_json()] == [1, 1]
+        with pytest.raises(tracelens.TracelensError, match="no split"):
+            tracelens.calibrate(workspace, split="validation")

@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
 from tests.reviewing import KEY, cli, give, rows, six_runs
 from tests.support import record, write_lines
+from tracelens.cli import main
 from tracelens.config import load_config
 from tracelens.render.listing import shortened
 
@@ -143,3 +145,11 @@ def test_init_writes_a_file_that_loads_and_never_overwrites(tmp_path):
 def test_locate_names_the_store_and_makes_none(tmp_path):
     assert f"{tmp_path / '.tracelens'}  (not there yet)" in cli("locate", six_runs(tmp_path)).stdout
     assert str(tmp_path / "mine") in cli("locate", tmp_path, "--store", tmp_path / "mine").stdout
+
+
+@pytest.mark.parametrize(("typed", "offer"), [("cal", "plain,calibrate"), ("runs/", "file,runs/")])
+def test_the_first_word_completes_to_a_command_or_a_path(typed, offer, monkeypatch):
+    monkeypatch.setenv("COMP_WORDS", f"tracelens {typed}")
+    monkeypatch.setenv("COMP_CWORD", "1")
+    done = CliRunner().invoke(main, prog_name="t", env={"_T_COMPLETE": "bash_complete"})
+    assert done.stdout.split() == [offer]

@@ -75,3 +75,9 @@ def test_copies_of_runs_are_pointed_out(good, bad):
     assert lines(run("stats", good, "--json"))[0]["copies"] == 24
     assert "copies of other runs (24)" in run("stats", good, "--markdown").stdout
     assert "In good, exact copies of other runs (24)" in run("compare", good, bad, "--json").stderr
+
+
+def test_a_configuration_that_several_paths_leave_unused_is_named(good, bad):
+    (good / "tracelens.toml").write_text("[outcome]\npass_at = 0.5\n")
+    assert "tracelens.toml: not used" in run("stats", good, bad).stderr
+    assert run("stats", good, good / "runs.jsonl").stderr == ""

@@ -215,3 +215,8 @@ def test_a_killed_job_resumes_where_it_was(judge, server, folder, stored, name, 
     assert list(stored()) == ["r0", "r1"]
     judge()
     assert (len(stored()), len(server.requests)) == (6, 7)
+
+
+def test_the_name_of_a_recorded_grader_is_refused(judge, server):
+    assert "already grades these runs" in judge("--name", "harness").stderr
+    assert not server.requests

@@ -3,7 +3,7 @@
 import gc
 import os
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from tracelens import __version__
 from tracelens.cli.output import tell
 from tracelens.errors import TracelensError, suggestion
 from tracelens.text.clean import clean
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 _COMMANDS = {
     "review": "review:review",
@@ -51,6 +54,10 @@ class _Commands(click.Group):
                 ctx.fail(f"{args[0]} is neither a command nor a path. {hint}")
             args = ["review", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        commands = super().shell_complete(ctx, incomplete)
+        return commands or click.Path().shell_complete(ctx, click.Argument(["path"]), incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -62,6 +62,7 @@ def plan(
         name=settings.name or None,
     )
     runs = _selected(workspace, filter, split, criterion.name if labelled else None)
+    _require_own_name(version, runs)
     named = workspace.store.verdicts.named(version)
     return Job(workspace, settings, endpoint, prompt, named, runs[:limit])
 
@@ -72,6 +73,13 @@ def _require_sdk() -> None:
             "the judge needs the extra `judge`: in a clone of tracelens, run "
             "`uv tool install --force '.[judge]'` or `pip install '.[judge]'`"
         )
+
+
+def _require_own_name(version: JudgeVersion, runs: list[Summary]) -> None:
+    """Reports and filters know a grader by its name, and would mix the verdicts of two."""
+    taken = {(g.criterion, g.grader) for run in runs for g in run.grades if g.origin != "judge"}
+    if (version.criterion, version.name) in taken:
+        raise TracelensError(f"{version.name} already grades these runs; choose a new name")
 
 
 def _selected(

@@ -45,7 +45,7 @@ class Workspace:
         self.store = Store(self.folder, self.paths, chosen)
         named = reviewer or os.environ.get("TRACELENS_REVIEWER") or ""
         self.reviewer = named.strip() or _login()
-        self._fallback = tuple(fallback)
+        self._fallback = (fallback,) if isinstance(fallback, str) else tuple(fallback)
         self._config_stamp = ""
         self._config_problems: list[Problem] = []
         self.catalog = Catalog(self.paths, self._read_config(), self.store.home)
@@ -81,7 +81,12 @@ class Workspace:
     def problems(self) -> list[Problem]:
         """Everything that could not be read, joined or applied."""
         found = (self.catalog.problems, self._grades.problems, self.store.problems)
-        return [*self._config_problems, *chain(*found), *self._idle_checks()]
+        return [
+            *self._config_problems,
+            *self._unused_configs(),
+            *chain(*found),
+            *self._idle_checks(),
+        ]
 
     @property
     def criteria(self) -> list[str]:
@@ -226,6 +231,12 @@ class Workspace:
             return mentions(self.catalog.load(summary), lowered)
         except Unreadable:
             return False
+
+    def _unused_configs(self) -> Iterator[Problem]:
+        """Those that would apply if one of several paths were opened alone."""
+        folders = {path if path.is_dir() else path.parent for path in self.paths}
+        for path in sorted(filter(None, {*map(find_config, folders)} - {self.config_path})):
+            yield Problem(str(path), f"not used: these paths share the settings of {self.folder}")
 
     def _idle_checks(self) -> Iterator[Problem]:
         """A misspelt `when` would otherwise switch its check off in silence."""

@@ -9,7 +9,7 @@ from tracelens.config import find_config, load_config
 from tracelens.errors import TracelensError, suggestion
 from tracelens.labels import StoreError
 from tracelens.model import Label, Problem, Summary
-from tracelens.model.facts import Split
+from tracelens.model.facts import SPLITS, Split
 from tracelens.query import Query
 from tracelens.reports.calibration.cases import Case, cases_of
 from tracelens.reports.calibration.files import add_grades, cases_in
@@ -36,8 +36,8 @@ def calibrate(
     random: bool = False,
     grader: str | None = None,
     good_enough: float | None = None,
-    human: Path | None = None,
-    judge: Path | None = None,
+    human: Path | str | None = None,
+    judge: Path | str | None = None,
 ) -> Calibration:
     """Every grader against the labelled prefix of the sample, or without one against all labels.
 
@@ -46,10 +46,10 @@ def calibrate(
     recorded in the store for each judge version shown.
     """
     query, store = workspace.query(filter), workspace.store
-    labels, problems = matched_labels(workspace, human) if human else (None, [])
+    labels, problems = matched_labels(workspace, Path(human)) if human else (None, [])
     cases = cases_of(_runs(workspace, labels))
     if judge:
-        problems += add_grades(cases.values(), judge)
+        problems += add_grades(cases.values(), Path(judge))
     chosen = {run.digest for run in workspace.summaries(query)} if query.terms else cases
     sample = None if all_labels or random else workspace.sample()
     versions = store.verdicts.versions()
@@ -129,6 +129,8 @@ def _biasing_terms(query: Query) -> list[str]:
 def _checked(study: Study) -> Study:
     if not 0 < study.good_enough < 1:
         raise TracelensError("what is good enough must lie between 0 and 1")
+    if study.split not in (None, *SPLITS):
+        raise TracelensError(f"there is no split {study.split}; choose from {', '.join(SPLITS)}")
     names = {grader.name for grader in study.graders}
     if study.grader and study.grader not in names:
         hint = suggestion(study.grader, names)

@@ -43,6 +43,7 @@ def compare_experiments(
     Without variants, they are all the experiments that share a task with their base.
     """
     sides = by_experiment(workspace, filter)
+    variants = [variants] if isinstance(variants, str) else variants
     for name in (base, *(variants or ())):
         if name is not None and name not in sides:
             among = " among the runs that match the filter" if filter else ""
