@@ -116,6 +116,11 @@ def test_a_file_may_open_with_a_crash(blank, later, tmp_path):
     assert (first.error, first.outcome, len(others)) == ("no quota", "fail", len(later))
 
 
+@pytest.mark.parametrize("other", [{}, {"id": 1, "history": []}, {"messages": None, "error": None}])
+def test_not_every_error_is_a_crashed_run(other, tmp_path):
+    assert runs_in(write_lines(tmp_path / "log.json", [{"error": "not found"} | other])) == []
+
+
 def test_a_first_line_without_a_transcript_does_not_make_the_rest_grades(tmp_path):
     lines = [{"id": "a", "passed": False}, record("b", passed=True)]
     source = Source(write_lines(tmp_path / "runs.jsonl", lines))

@@ -13,10 +13,8 @@ from tracelens.formats.transcript import Transcript
 from tracelens.model import Run
 
 _RUN_KEYS = ("id", "run_id", "task", "task_id", "passed", "reward", "error")
-_MESSAGE_KEYS = (
-    *("messages", "transcript", "trajectory"),
-    *("history", "conversation", "message_history", "all_messages"),
-)
+_TRANSCRIPT_KEYS = ("messages", "transcript", "trajectory")
+_MESSAGE_KEYS = (*_TRANSCRIPT_KEYS, "history", "conversation", "message_history", "all_messages")
 
 
 class Chat(RecordFormat):
@@ -74,7 +72,7 @@ def _key_of_messages(record: dict[str, Any]) -> str | None:
 def _crashed_at_once(record: dict[str, Any]) -> bool:
     if record.get("messages") == []:
         return any(key in record for key in _RUN_KEYS)
-    blank = any(key in record and record[key] in (None, []) for key in _MESSAGE_KEYS)
+    blank = any(key in record and record[key] in (None, []) for key in _TRANSCRIPT_KEYS)
     return blank and bool(record.get("error"))
 
 

@@ -66,7 +66,9 @@ def _joined(record: dict[str, Any]) -> dict[str, Any]:
         fields.setdefault("task", fields["custom_id"])
     if all(isinstance(fields.get(half), list) for half in _HALVES):
         fields["messages"] = [message for half in _HALVES for message in fields.pop(half)]
-    return fields | {"messages": embedded(fields.get("messages"))}
+    if "messages" in fields:
+        fields["messages"] = embedded(fields["messages"])
+    return fields
 
 
 def _reader_of(record: dict[str, Any]) -> RecordFormat | None:
