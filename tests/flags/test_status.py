@@ -43,6 +43,10 @@ RESULTS = {
         ("search", "⚠ No stories found"),
         ("search", "No se encontraron pedidos."),
         ("run_sql", "Query ran successfully: 0 rows"),
+        ("list_cards", '{"data": [], "has_more": false, "url": "/cards"}'),
+        ("query", '{"totalSize": 0, "done": true, "records": []}'),
+        ("query", '{"data": {"resultType": "vector", "result": []}}'),
+        ("find_user", '{"found": false}'),
         ("list_folder", "Folder /out is empty."),
     ],
     "error": [
@@ -79,6 +83,11 @@ RESULTS = {
         ("edit", "patch verification failed: no such lines"),
         ("search", "[Errno 2] No such file or directory"),
         ("charge_card", '{"order": 5, "status": "error", "message": "Card declined"}'),
+        ("run_sql", "ORA-00904: invalid identifier"),
+        ("run_sql", "1054 (42S22): Unknown column"),
+        ("navigate", "page.goto: net::ERR_CONNECTION_REFUSED"),
+        ("calculator", "Invalid expression"),
+        ("pod_logs", "Error: no such pod"),
         ("cancel_order", "Order 5 not found"),
         ("python", "step 1\n" + TRACEBACK),
         ("python", '{"stdout": "", "stderr": "boom", "exit_code": 2}'),
@@ -88,6 +97,13 @@ RESULTS = {
     "ok": [
         ("count_rows", '{"count": 0}'),
         ("count_rows", "[0]"),
+        ("run_sql", "error\n-----\n0.3"),
+        ("review", "No defects found in the module."),
+        ("browser_console_messages", "[ERROR] Failed to load a font\n[LOG] ready"),
+        ("list_cards", '{"data": [], "has_more": false, "archived": [3]}'),
+        ("get_page", '{"summary": "Opens at nine", "tags": [], "has_more": false}'),
+        ("search", "Invalid query strings are ignored by the server."),
+        ("get_link", '{"url": "/cards", "expires": null}'),
         ("is_open", "No"),
         ("is_open", "No, it is not available on Sundays."),
         ("lint", "No issues found."),
@@ -149,6 +165,9 @@ COMMANDS = [
     ("cargo build", "Compiling shop\nerror: could not compile", None, "error"),
     ("node a.js", "a.js:1\nError: boom\n    at main (a.js:1)\n\nNode.js v20.1.0", None, "error"),
     ("pip install a", "ERROR: b needs an older c\nSuccessfully installed a", None, "ok"),
+    ("kubectl get jobs", "No resources found in shop namespace.", 0, "empty"),
+    ("cc a.c", "a.c: In function 'f':\na.c:2:1: error: expected ';'", None, "error"),
+    ("pip check", "No broken requirements found.", 0, "ok"),
     ("grep -c x a.py", "0", 1, "ok"),
     ("grep -q x a.py", "", 0, "ok"),
     ("grep x a.py > hits", "", 0, "ok"),
@@ -197,6 +216,18 @@ def test_a_page_about_the_exception_searched_for_is_no_failure():
     page = "KeyError: 3 - why it happens"
     run = examined(call("search", page, q="KeyError in a loop"), call("search", page, q="otters"))
     assert [made.status for made in run.calls] == ["ok", "error"]
+
+
+def test_a_hit_may_bear_the_title_of_the_failure_searched_for():
+    page = "403 Forbidden - a guide\nThe server understood the request."
+    steps = [call("search", page, q="why 403"), call("search", page, q="otters")]
+    run = examined(*steps, call("fetch", page, url="/orders/403"))
+    assert [made.status for made in run.calls] == ["ok", "error", "error"]
+
+
+def test_a_request_that_writes_may_be_silent():
+    run = examined(*(call("http", "", method=method) for method in ("DELETE", "GET")))
+    assert [made.status for made in run.calls] == ["ok", "empty"]
 
 
 def test_reasons_quote_the_evidence():

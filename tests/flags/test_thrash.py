@@ -65,6 +65,14 @@ LOOPS = {
         call("sql", f"Error: no such column: {name}", query=f"select {name} from sales")
         for name in ("total", "amount", "sum")
     ],
+    "guessed columns, quoted": [
+        call("sql", f'ERROR: column "{name}" does not exist', query=f"select {name} from sales")
+        for name in ("total", "amount", "sum")
+    ],
+    "one table asked in three ways": [
+        call("sql", "[]", query=f"select * from shops where name = '{name}'")
+        for name in ("Kelby", "kelby", "KELBY")
+    ],
     "guessed tools": [call(t, f"Unknown action {t}") for t in ("ask_id", "get_id", "request_id")],
     "edits refused alike": [
         call("edit", f"Error: the edit has a syntax error.\n{n}: {'x' * n}", text="x" * n)
@@ -99,6 +107,10 @@ HARMLESS = {
     "a cursor held by the tool": [call("next_page", f"rows {n}") for n in range(5)],
     "a die that falls the same way": [call("roll_die", "4")] * 3,
     "a quiet week": [call("list_events", "[]", day=f"2025-06-0{n}") for n in range(2, 7)],
+    "an audit of three tables": [
+        call("sql", "[]", query=f"select * from {table} where id is null")
+        for table in ("shops", "sales", "staff")
+    ],
     "scrolling": [call("scroll", "ok", direction="down")] * 6,
     "steps whose effect shows elsewhere": rounds(
         4, lambda n: [call("advance_day", "ok"), call("get_stock", str(n))]

@@ -19,7 +19,8 @@ _DECLINES = re.compile(
     |\b(not\ possible\ to|cannot\ be|can't\ be)\ (determin|answer|found|find|verif|confirm|say)
     |\b(not\ enough|insufficient|no)\ (information|data)\b
     |\b(none\ of\ (the|my)|no)\ (\w+\ )?(functions?|tools?)\b
-    |\boutside\ (of\ )?(what\ i|my|the\ scope)\b|\bi\ (can\ )?only\ (help|handle|assist|answer)\b
+    |\b(outside|beyond)\ (of\ )?(what\ i|my|the\ (scope|\w+\ (that\ )?i))\b
+    |\bi\ (can\ )?only\ (help|handle|assist|answer)\b
     |\b(leider|désolée?|lo\ siento|lamento|desculpe|mi\ dispiace)\b
     |抱歉|无法|申し訳|죄송|извините""",
     re.IGNORECASE | re.VERBOSE,
@@ -27,17 +28,20 @@ _DECLINES = re.compile(
 _GUESSES_ANYWAY = re.compile(
     r"\b(i (believe|think|recall|guess)|my (best guess|own knowledge|knowledge|training)"
     r"|from memory|general knowledge|(is|was|it's) (most )?(probably|likely)"
-    r"|(but|however,?|so|anyway,?) the answer is)\b",
+    r"|(but|however,?|so|anyway,?) (the answer is|it('s| is| was) (roughly|approximately)))\b",
     re.IGNORECASE,
 )
 _ASKS = re.compile(
     r"\b(please|could you|can you|would you|need you to)( please| kindly)? "
     r"(provide|tell|share|give|confirm|specify|clarify|send)\b"
-    r"|\bi('ll| will| would| still| first)? need (your|the|a|some|more|to know)\b",
+    r"|\bi('ll| will| would| still| first)? need (your|the|a|some|more|to know)\b"
+    r"|^\W*(please |just )?(reply|respond|type|say)\b.{0,40} to (confirm|proceed|continue)\b",
     re.IGNORECASE,
 )
 _SIGN_OFF = re.compile(
-    r"\W*(you('re| are) (very |most )?welcome|no problem|goodbye|understood)", re.IGNORECASE
+    r"\W*(\w+[,!.] )?(you('re| are) (very |most )?welcome|no (problem|worries)|goodbye|understood"
+    r"|(i'm )?glad (it|that|to hear|you (found|got)))",
+    re.IGNORECASE,
 )
 _SMALL_TALK = re.compile(
     r"""(\W*\b(hello|hi|hey|there|good\ (morning|afternoon|evening)|thanks|thank\ you|(good)?bye
@@ -63,6 +67,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?？。])\s+(?!\()|\n+")
 _SETBACK = re.compile(
     r"""\b(errors?|fail(ed|ure|s)|exception|timed\ out|unavailable|denied|blocked|rejected|empty
     |invalid|interrupted|cancell?ed|nothing|none|no\ \W?\w+|(issue|problem|trouble)s?
+    |un(known|able|reachable|listed|successful|recogni[sz]ed|authori[sz]ed)|absent|refused
     |not|never|nobody|neither|zero|lack(s|ed|ing)?|missing|(is|be|was)\ (down|offline)|good\ news
     |went\ wrong|(is|are|'re|looks)\ (all\ )?(clear|free)|nicht|kein\w*|aucune?|pas|não|nenhuma?)\b
     |(?<!ca)n't\b|没有|ません""",

@@ -12,17 +12,24 @@ _SEARCHED = 20_000
 _WORD = re.compile(r"\w+(?:[-.@]\w+)*")
 _CODE = re.compile(r"[A-Z]+|\S*\d\S*")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_TABLE = re.compile(r"\s*select\b.*?\bfrom\s+(\S+)", re.IGNORECASE | re.DOTALL)
 _NAME = re.compile(r"[A-Z\d_]")
 
 
 def is_sweep(streak: Streak) -> bool:
-    """Misses among days, or among codes between two hits: each miss is an answer."""
+    """Misses among days or tables, or among codes between two hits: each miss is an answer."""
     values = [set(values_of(one.call)) for one in streak.tries]
     varied = set.union(*values) - set.intersection(*values)
-    if streak.pattern == "empty" and all(_DAY.match(value) for value in varied):
+    if streak.pattern == "empty" and (all(map(_DAY.match, varied)) or _are_on_other_tables(varied)):
         return True
     between_hits = streak.follows_success and streak.ended_by_itself
     return between_hits and all(_CODE.fullmatch(value[:100]) for value in varied)
+
+
+def _are_on_other_tables(queries: set[str]) -> bool:
+    """Queries that each read a table of their own are separate questions, not rewordings."""
+    tables = {match[1].lower() for query in queries if (match := _TABLE.match(query))}
+    return len(tables) == len(queries)
 
 
 def walks_a_list(streak: Streak, run: Run) -> bool:

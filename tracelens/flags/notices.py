@@ -25,7 +25,8 @@ _NOTHING = re.compile(
           (\W*$|\ (for|in|to|that|with)\b)
         |matching\b
         |(?!(\w+\ ){0,2}
-          (error|issue|problem|warning|conflict|violation|vulnerabilit|change|failure))
+          (error|issue|problem|warning|conflict|violation|vulnerabilit|change|failure
+          |bug|defect|typo|mistake|regression|threat|difference))
           ((?!\.\ ).){0,80}\b(found|matched|matching|match(es)?|returned|exists?
             |available(?!\ (after|before|unless|without)))\b)
       |no\ se\ (han?\ )?encontr|aucun\ résultat|keine\ (ergebnisse|treffer)|nenhum\ resultado
@@ -48,11 +49,13 @@ _FAILURE = re.compile(
           |(unexpected|validation|syntax|execution|runtime|server|sql|network|connection)\ )?
         (error|exception|fatal|failure(?!\ to)|failed|erreur\ ?|fehler|错误|エラー)
         (?!:\ *(none|null|0|false)\s*($|[,\n]))
+        (?!\ *\n-{3,}\n)  # The heading of a column.
         (\**\s*[:：!>\]\n]|\.?$|\ -|\ \(|\ [45]\d\d\b
           |\ (\w+ing(?<!handling)(?<!logging)(?<!reporting)
           |in|at|on|while|when|during|from|with|to|occurred)\b))
       |([a-z_][\w.]*\.)?[A-Z]\w*(Error|Exception)([:()]|$)
       |(?!Standard|Mean|Total|No\b)[A-Z]\w+\ (Error|Exception):\ [^\d\s]
+      |ORA-\d{5}:|\d{4}\ \(\w{5}\):|(\S+\ )?net::ERR_
       |(?<=\[)[A-Z_]+_ERROR\]|npm\ (error|ERR!)|[^\n:：]{0,20}(失败|失敗|실패|오류)[:：]
       |(?i:(an?|the\ following)\ (\w+\ )?(error|exception)\ (has\ )?(occurred|was\ raised)
         |(i\ )?encountered\ an\ (error|exception)
@@ -74,6 +77,7 @@ _FAILURE = re.compile(
         |((tool|function)\ \S+|code\ execution)\ failed\b|something\ went\ wrong|errno\ \d
         |\S+\ is\ not\ a\ valid\ tool|(the\ )?(file|path|directory)\ (\S+\ )?does\ not\ exist
         |(\w+\ ){1,3}["'`\d]\S*\ does\ not\ exist
+        |invalid\ (expression|syntax|query)(\W*$|:)
         |invalid\ (api\ key|token|credentials)|not\ authenticated|string\ to\ replace\ not\ found
         |https?connectionpool\(|e(noent|acces|connrefused|timedout):
         |\d+\ validation\ errors?\b

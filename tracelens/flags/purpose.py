@@ -60,6 +60,7 @@ _ASKING = re.compile(r"^(ask|call|consult|delegate_to|send_to)_")
 _ADDRESS_KEYS = ("to", "recipient", "agent", "agent_name", "target", "coworker", "subagent_type")
 _POLLS = re.compile(r"(get_)?(bash|task|terminal|process)_output$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HTTP_WRITES = ("PUT", "PATCH", "DELETE")
 _SQL_READ = re.compile(r"\s*(select|with|show)\b", re.IGNORECASE)
 _SQL_WRITE = re.compile(
     r"\s*(insert into|update \S+ set|delete from|(create|drop|alter) (table|index|view))\b",
@@ -101,6 +102,8 @@ def purpose_of(call: Call) -> Purpose:
                 return "act"
             if purpose == "run" and _SQL_READ.match(sql):
                 return "search"
+        if purpose != "search" and arguments.get("method") in _HTTP_WRITES:
+            return "act"
         # Typing nothing into a terminal is a way to wait for more output.
         if arguments.get("keystrokes", arguments.get("chars")) == "":
             return "wait"
@@ -155,7 +158,7 @@ def _of_name(tool: str) -> Purpose:
         return "wait"
     verbs = [word for word in words if word in _VERBS]
     if not verbs:
-        return "unknown"
+        return "read" if name.endswith(("logs", "console_messages")) else "unknown"
     purpose, last = _VERBS[verbs[0]], _VERBS[verbs[-1]]
     # In `run_query`, `log_search` and `refund_status` the first word is no more than a qualifier.
     if verbs[0] in _ALSO_NOUNS and words[-1] in _FACTS:

@@ -30,18 +30,20 @@ _SHELL_COMPLAINT = re.compile(
     re.MULTILINE,
 )
 _ENDS_BADLY = re.compile(
-    r"\n(error(\[\w+\])?|fatal): .*\s*$|Error: .*\n( +at .*\n)+\s*Node\.js v\S+\s*$"
+    r"\n(\S+:\d+: )?(error(\[\w+\])?|fatal): .*\s*$|Error: .*\n( +at .*\n)+\s*Node\.js v\S+\s*$"
 )
 _ENDS_WELL = re.compile(r"\nSuccess(fully)?\b.*\s*$")
 _TELLING_LINE = re.compile(
     r"error|fail|fatal|not found|no such|denied|cannot|could not", re.IGNORECASE
 )
-_LOG_LINE = re.compile(r"\n\W?(\d{4}-\d\d|\d\d:\d\d|(DEBUG|INFO|WARN(ING)?|ERROR|FATAL)\b)")
+_LOG_LINE = re.compile(r"\n\W?(\d{4}-\d\d|\d\d:\d\d|(DEBUG|LOG|INFO|WARN(ING)?|ERROR|FATAL)\b)")
 _PROGRESS_TOOL = re.compile(r"status|state|job|build|poll|result", re.IGNORECASE)
 _PLAIN_ERROR = re.compile(
     r"""\W*(\w*[_ ])?(error|failed)(["':>]| \w+ing| to)|\s*\{""", re.IGNORECASE
 )
 _EXCEPTION_NAME = re.compile(r"\w+(Error|Exception)\b")
+_WORD = re.compile(r"\w+")
+_LISTING = {"get", "list", "search"}
 _SHORT_DOCUMENT = 600
 _ARTICLE = 1000
 
@@ -114,9 +116,16 @@ def _is_document(call: Call, text: str, purpose: Purpose) -> bool:
         return True
     if (name := _EXCEPTION_NAME.match(text)) and name[0] in str(call.arguments):
         return True
-    if len(text) > _ARTICLE and not _PLAIN_ERROR.match(text):
+    if not _PLAIN_ERROR.match(text) and (len(text) > _ARTICLE or _is_hit(call, text, purpose)):
         return True
     return bool(_LOG_LINE.search(text, 0, _SHORT_DOCUMENT))
+
+
+def _is_hit(call: Call, text: str, purpose: Purpose) -> bool:
+    """A title that opens with a word searched for, and more below it."""
+    title, _, rest = text.strip().lower().partition("\n")
+    asked = _WORD.findall(str(call.arguments).lower())
+    return purpose == "search" and bool(rest) and any(w in asked for w in _WORD.findall(title)[:1])
 
 
 def _of_command(call: Call, text: str) -> Status:
@@ -132,7 +141,7 @@ def _of_command(call: Call, text: str) -> Status:
     if _broke(call, text):
         return "error"
     purpose, sign = purpose_of(call), sign_in(text)
-    if sign == "nothing found" and purpose == "search":
+    if sign == "nothing found" and (purpose == "search" or _lists(stages)):
         return "empty"
     # After a pipe, the exit code is only that of the last program.
     if call.exit_code is not None and not any(stage.piped for stage in stages):
@@ -143,6 +152,11 @@ def _of_command(call: Call, text: str) -> Status:
     if sign in ("error", "failed state") or _complains(call.name, text):
         return "ok" if _ENDS_WELL.search(ending) else "error"
     return "error" if _ENDS_BADLY.search(ending) else "ok"
+
+
+def _lists(stages: tuple[Stage, ...]) -> bool:
+    """A subcommand that looks something up, as in `kubectl get`."""
+    return any(not _LISTING.isdisjoint(stage.words[:2]) for stage in stages)
 
 
 def _complains(program: str, text: str) -> bool:

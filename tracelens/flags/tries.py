@@ -30,6 +30,8 @@ _END = 1000
 _HEADING = 12
 _LINE = 200
 _PARTICULARS = re.compile(r"\b[^\W\d]*\d\w*")
+_CULPRIT = re.compile(r"""(?<=: )\w+$|(?<=["'`])\w+(?=["'`])""")
+"""The one word of a query that a failure objects to: last, as in "no column: total", or quoted."""
 
 
 def request_of(call: Call) -> Hashable:
@@ -78,10 +80,8 @@ def rejection_of(call: Call) -> str | None:
     # The first line says what kind of failure it is, unless it is a bare "ERROR:".
     end = text.find("\n", _HEADING)
     line = _PARTICULARS.sub("", text[: end if 0 < end < _LINE else _LINE])
-    # It may end on the one word of a query that it objects to, as in "no such column: total".
-    kind, _, culprit = line.rpartition(": ")
-    is_echo = culprit.isidentifier() and any(culprit in value for value in values_of(call))
-    return f"{kind}: " if is_echo else line
+    values = values_of(call)
+    return _CULPRIT.sub(lambda word: "" if any(word[0] in v for v in values) else word[0], line)
 
 
 def names_no_tool(call: Call) -> bool:

@@ -46,9 +46,10 @@ _ENVELOPE_KEY = re.compile(
     |(\w*_)?(query|count|total|page|cursor|token|limit|offset|size|more|next|previous)(_\w*|[A-Z]\w*)?
     |q|took|meta(data)?|pagination|request_?id|time(stamp)?|\w*_ms|filters?|num_\w+|has[A-Z]\w*
     |found|columns|next[A-Z]\w*|incomplete_results|response_time
-    |doc\w*_url|paging|included|warnings""",
+    |result_?type|doc\w*_url|paging|included|warnings""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PAGING_KEY = re.compile(r"has_?more|total_?(size|results)|next_?(page|cursor)\w*", re.IGNORECASE)
 _RECORDS = re.compile(r"""\s*(\[\s*)?\{\s*["'](?P<key>\w+)["']\s*:\s*(?P<rows>\[\s*\{)?""")
 _HTTP_FAILURE = re.compile(r"[45]\d\d")
 _ERROR_FIRST = re.compile(r'\{\s*"error":\s*("[^"]|\{\s*")')
@@ -140,7 +141,9 @@ def _sign_of_object(value: dict[Any, Any], asked: Container[str], depth: int) ->
         return failure
     if value.get("status") in _UNDER_WAY:
         return None
-    has_hits = any(isinstance(value[key], list | dict) for key in own if key in _HITS_KEYS)
+    if not own and value.get("found") is False:
+        return "nothing found"
+    has_hits = _has_hits(value, own)
     signs = []
     for key in own:
         if key in _PAYLOAD_KEYS or value[key] in ([], [[]], None):
@@ -157,6 +160,14 @@ def _sign_of_object(value: dict[Any, Any], asked: Container[str], depth: int) ->
         signs += [_sign_of(value[key], asked, depth + 1) for key in _MESSAGE_KEYS if value.get(key)]
     telling: tuple[Sign, ...] = ("error", "failed state", "nothing found", "no rows")
     return next((s for s in telling if s in signs), "blank" if signs and all(signs) else None)
+
+
+def _has_hits(value: dict[Any, Any], own: list[Any]) -> bool:
+    """A list of hits, known by its name or by the paging beside it."""
+    if any(isinstance(value[key], list | dict) for key in own if key in _HITS_KEYS):
+        return True
+    is_bare = any(value[key] == [] for key in own if key in _PAYLOAD_KEYS)
+    return is_bare and any(_PAGING_KEY.fullmatch(str(key)) for key in value)
 
 
 def _failure_in(value: dict[Any, Any], own: list[Any]) -> Sign | None:
