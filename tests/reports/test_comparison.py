@@ -2,6 +2,7 @@ import pytest
 from pytest import approx
 
 from tests.reports.scoring import LOOKUP, opened, samples, trials
+from tests.support import record, write_lines
 from tracelens.errors import TracelensError
 from tracelens.reports.comparison import compare, compare_experiments, experiments
 from tracelens.workspace import Workspace
@@ -196,3 +197,13 @@ def test_benchmarks_that_number_their_tasks_alike_are_not_paired(tmp_path, air, 
     assert "no start time" in found.warnings[0]
     (forced,) = compare_experiments(workspace, "air", ["shop"])
     assert "only a name" in forced.warnings[0]
+
+
+def test_the_gate_does_not_keep_a_change_whose_runs_mostly_lost_their_grades(tmp_path):
+    before = [record(f"a{n}", task=f"t{n}", experiment="a", passed=True) for n in range(10)]
+    after = [record(f"b{n}", task=f"t{n}", experiment="b", error="Crashed.") for n in range(10)]
+    after[0] |= {"passed": True, "error": None}
+    write_lines(tmp_path / "runs.jsonl", before + after)
+    with Workspace([tmp_path]).index() as workspace:
+        (comparison,) = compare_experiments(workspace)
+    assert (comparison.gate, comparison.gate_error) == (None, "9 of its 10 runs have no outcome")

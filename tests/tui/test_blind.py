@@ -82,3 +82,21 @@ async def test_a_later_batch_gets_a_sample_of_its_own(tmp_path):
         assert "2 new runs" in user.screen
         await user.type("1")
         assert "Run 1 of 2" in user.screen
+
+
+async def test_undo_takes_the_latest_change_and_stops_at_the_queues_door(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        await user.type(f"pb{ENTER}fzzf{ESCAPE}z")
+    assert stored(tmp_path) == {"r0": "pass"}
+
+
+async def test_runs_that_go_missing_do_not_end_the_sample(tmp_path):
+    path = numbered(tmp_path / "runs")
+    async with using(path.parent, blind=True, watch=True) as user:
+        path.rename(tmp_path / "away")
+        while len(user.app.workspace):
+            await user.pilot.pause(0.02)
+        await user.type("p")
+        await user.sees("cannot be found")
+        (tmp_path / "away").rename(path)
+        await user.sees("Run 2 of 5")

@@ -80,3 +80,15 @@ async def test_without_watching_nothing_is_read_again(tmp_path):
         write_lines(tmp_path / "z.jsonl", [record("late")])
         await user.pilot.pause(0.7)
         assert "1/5" in user.screen
+
+
+async def test_a_note_written_while_its_run_grows_goes_to_the_grown_run(tmp_path):
+    path = write_lines(tmp_path / "log.jsonl", [{"role": "user", "content": "Begin."}])
+    async with using(tmp_path, watch=True) as user:
+        await user.type("mslow start")
+        with path.open("a") as file:
+            file.writelines(json.dumps(line) + "\n" for line in exchange("probe", {}, "found"))
+        while not user.app.page.summary.calls:
+            await user.pilot.pause(0.02)
+        await user.type(ENTER)
+    assert list(stored(tmp_path, "note").values()) == ["slow start"]

@@ -203,8 +203,8 @@ async def test_export_from_the_screen_follows_the_filter(tmp_path):
 
 async def test_the_mouse_chooses_a_run_and_presses_a_key(tmp_path):
     async with using(numbered(tmp_path)) as user:
-        await user.pilot.click(offset=(6, 5))
-        await user.pilot.click(offset=(user.screen.splitlines()[-1].index("fail"), 39))
+        await user.click("r3")
+        await user.click("fail")
     assert stored(tmp_path) == {"r3": "fail"}
 
 
@@ -219,3 +219,28 @@ async def test_a_conflict_is_settled_from_its_list(tmp_path):
         await user.type("f")
     with tracelens.open(tmp_path) as workspace:
         assert [run.id for run in workspace.summaries("label:fail -is:conflict")] == ["r0"]
+
+
+async def test_a_click_on_back_leaves_a_screen_and_keys_go_on_working(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        await user.type("?")
+        await user.click("back")
+        await user.type("p")
+    assert stored(tmp_path) == {"r0": "pass"}
+
+
+async def test_a_cancelled_note_is_offered_again(tmp_path):
+    async with using(numbered(tmp_path)) as user:
+        await user.type(f"mlong thought{ESCAPE}")
+        assert stored(tmp_path, "note") == {}
+        await user.type(f"m{ENTER}]mfirst{ESCAPE}msecond{ENTER}")
+    assert stored(tmp_path, "note") == {"r0": "long thought", "r1": "second"}
+
+
+async def test_a_stale_label_is_shown_and_not_applied(tmp_path):
+    async with using(numbered(tmp_path, 1)) as user:
+        await user.type(f"mold thought{ENTER}f")
+    write_lines(tmp_path / "runs.jsonl", [record("r0", answer="Changed.")])
+    async with using(tmp_path) as user:
+        assert "Stale, since the run has changed: tester ✗ fail ✎ old thought" in user.screen
+        assert "no verdict yet" in user.screen

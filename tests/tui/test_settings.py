@@ -3,7 +3,6 @@ import pytest
 from tests.tui.user import ENTER, numbered, stored, using
 from tracelens.errors import TracelensError
 from tracelens.places import settings_folder
-from tracelens.tui import keys
 from tracelens.tui.settings import load_settings
 from tracelens.tui.themes import load_palettes
 
@@ -30,13 +29,19 @@ def test_a_misspelt_action_names_the_nearest():
         load_settings()
 
 
-def test_a_key_has_one_meaning_wherever_it_is_in_the_same_screen():
-    shared = [*keys.MOVING, *keys.SCREENS, *keys.EVERYWHERE]
-    review = [*keys.LABELLING, *keys.READING, *keys.AGENTS, *keys.REVIEW]
-    reports = (keys.FAILURES, keys.SCORECARD, keys.COMPARE, keys.CALIBRATE)
-    for own in (review, *([*keys.REPORT, *group] for group in reports)):
-        pressed = [key for binding in own + shared for key in binding.key.split(",")]
-        assert len(pressed) == len(set(pressed))
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('label_pass = "f"', "both label_pass and label_fail"),
+        ('note = "]"', "both note and next_run"),
+        ('quit = "ctrl+nope"', "not the name of a key"),
+        ('quit = ""', "not the name of a key"),
+    ],
+)
+def test_a_clashing_or_unknown_key_is_refused(line, cause):
+    write("settings.toml", f"[keys]\n{line}\n")
+    with pytest.raises(TracelensError, match=cause):
+        load_settings()
 
 
 async def test_the_palette_reaches_an_action_by_its_words(tmp_path):

@@ -91,3 +91,12 @@ def test_the_demo_names_its_copy_on_exit(tmp_path, monkeypatch):
         type_until("", "Saltmere")
         type_until("pq", f"kept in {tmp_path}")
     assert list(stored(next(tmp_path.glob("tracelens-demo-*"))).values()) == ["pass"]
+
+
+def test_clicks_and_an_escape_keep_their_order_in_a_burst(tmp_path):
+    numbered(tmp_path)
+    with terminal(tmp_path) as (_, type_until):
+        type_until("", "r4")
+        click_on_r3 = "\x1b[<0;6;6M\x1b[<0;6;6m"
+        type_until(f"{click_on_r3}f?\x1bp", "on r4")
+    assert stored(tmp_path) == {"r3": "fail", "r4": "pass"}

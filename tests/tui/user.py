@@ -34,6 +34,13 @@ class User:
         await asyncio.wait_for(handled.wait(), 20)
         await self.settle()
 
+    async def click(self, words):
+        """On the last place where these words stand."""
+        y, line = [(n, row) for n, row in enumerate(self.screen.splitlines()) if words in row][-1]
+        x = line.index(words)
+        self.app.post_message(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+        await self.type("")
+
     async def settle(self):
         page = self.app.page
         while (

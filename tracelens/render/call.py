@@ -17,7 +17,6 @@ _REQUEST_SHARE = 0.4
 _FOLDED_LINES = {"diff": 24, "json": 12}
 _FOLDED_LINES_OTHERWISE = 8
 _MOST_UNPAGED = 300
-_FOLDED_LINES_STACKED = 4
 
 
 @dataclass(frozen=True)

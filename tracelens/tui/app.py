@@ -3,7 +3,7 @@
 import gc
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from tracelens.tui.selection import Wanted
 from tracelens.tui.settings import Place, load_settings, save_theme
 from tracelens.tui.themes import Themes
 from tracelens.workspace import Workspace
+from tracelens.workspace.labelling import Labelling
 
 if TYPE_CHECKING:
     from tracelens.tui.judging import Judging
@@ -40,6 +41,7 @@ class Tracelens(KeyboardApp):
     ) -> None:
         super().__init__()
         self.workspace, self.indexer = workspace, indexer
+        self.labelling = Labelling(workspace)
         self.reveal = False
         self.message: Text | None = None
         self.labelled: set[str] = set()
@@ -103,17 +105,11 @@ class Tracelens(KeyboardApp):
         self.say(f"Copied {'the first ' * cut}{plural(len(text), 'character')}.")
 
     async def ask(
-        self,
-        title: str,
-        answer: Callable[[str], object],
-        value: str = "",
-        hints: Sequence[str] = (),
-        *,
-        select: bool = False,
+        self, title: str, answer: Callable[[str], object], *rest: Any, **options: Any
     ) -> None:
         from tracelens.tui.screens.dialogs import Dialog
 
-        await self.enter(Dialog(title, answer, value, hints, select=select))
+        await self.enter(Dialog(title, answer, *rest, **options))
 
     async def choose(
         self, title: str, choices: Mapping[str, str], answer: Callable[[str], object], new: str = ""
@@ -158,6 +154,7 @@ class Tracelens(KeyboardApp):
         return next(pages, self._review)
 
     async def enter(self, screen: Any) -> None:
+        self.clear_notifications()
         await self.push_screen(screen)
         if screen.is_modal:
             screen.opened()

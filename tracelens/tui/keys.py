@@ -110,6 +110,15 @@ GROUPS = {
     "Screens": SCREENS,
     "Everywhere": EVERYWHERE,
 }
+TOGETHER = [
+    [*own, *MOVING, *SCREENS, *EVERYWHERE]
+    for own in (
+        [*LABELLING, *READING, *AGENTS, *REVIEW],
+        [*READING, *PAIR],
+        *([*REPORT, *extra] for extra in (FAILURES, SCORECARD, COMPARE, CALIBRATE)),
+    )
+]
+"""The sets of keys that work at the same time, and so must not clash."""
 NEVER_WAIT = {"filter", "sort", *(key.id for key in (*SCREENS, *EVERYWHERE))}
 """Keys that do not act on what is being found or built."""
 BY_ID = {key.id or "": key for group in GROUPS.values() for key in group}

@@ -1,15 +1,19 @@
 """The user's own `settings.toml`, and the place where each workspace was left."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from textual.binding import Binding
+from textual.keys import Keys, format_key
 
 from tracelens.config.file import load_toml
 from tracelens.errors import TracelensError, suggestion
 from tracelens.model.validation import Strict
 from tracelens.places import cache_folder, cache_name, settings_folder
 from tracelens.text.jsonio import decode, encode
-from tracelens.tui.keys import BY_ID
+from tracelens.tui.keys import BY_ID, TOGETHER
 from tracelens.tui.themes import DEFAULT_THEME
 from tracelens.workspace import Workspace
 
@@ -22,6 +26,21 @@ class Settings(Strict):
     def __post_init__(self) -> None:
         for name in self.keys.keys() - BY_ID.keys():
             raise ValueError(f"keys: there is no action {name}. {suggestion(name, BY_ID)}")
+        for bindings in TOGETHER if self.keys else ():
+            taken: dict[str, str | None] = {}
+            for binding in bindings:
+                for key in _key_names(self.keys.get(binding.id or "", binding.key)):
+                    if (other := taken.setdefault(key, binding.id)) != binding.id:
+                        raise ValueError(f"keys: {key} would be both {other} and {binding.id}")
+
+
+def _key_names(keys: str) -> Iterator[str]:
+    for given in keys.split(","):
+        name = given.strip()
+        base = name.rpartition("+")[2] or name
+        if not (len(base) == 1 or base in list(Keys) or format_key(base) != base):
+            raise ValueError(f"keys: {given!r} is not the name of a key")
+        yield from (binding.key for binding in Binding.make_bindings([Binding(name, "")]))
 
 
 def load_settings() -> Settings:

@@ -83,6 +83,10 @@ class Labelling:
             Change(f"renaming of {old}", lambda: self._store.modes.undo(event, reviewer))
         )
 
+    @property
+    def undoable(self) -> int:
+        return len(self._changes)
+
     def undo(self) -> Change | None:
         if not self._changes:
             return None

@@ -1,7 +1,7 @@
 """The judge report as a document."""
 
 from tracelens.render.calibration.criterion import criterion_section
-from tracelens.render.calibration.opening import cautions, opening
+from tracelens.render.calibration.opening import cautions, legend, opening
 from tracelens.render.document import Document
 from tracelens.reports.calibration import Calibration
 
@@ -12,4 +12,4 @@ def calibration_document(report: Calibration) -> Document:
     document = opening(report)
     for criterion in report.criteria:
         document += criterion_section(criterion, report)
-    return document
+    return document + legend(report)

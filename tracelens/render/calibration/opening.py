@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tracelens.render.calibration.parts import MARKS, Links, share
-from tracelens.render.document import Document, Line, Paragraph, Span, aside
+from tracelens.render.document import Document, Heading, Line, Paragraph, Span, aside
 from tracelens.render.figures import percent
 from tracelens.reports.calibration import Calibration
 from tracelens.reports.calibration.report import CriterionReport, GraderReport
@@ -18,7 +18,7 @@ _SENTENCES: dict[Standing, str] = {
 _BLIND_QUEUE = "the blind queue (b, or `tracelens label`)"
 _NOT_RANDOM = (
     "These labels are not a random sample, as far as is known, so the figures may be biased and "
-    f"there is no pass rate. Use {_BLIND_QUEUE}, or --random if they were drawn by lot."
+    f"there is no pass rate. Use {_BLIND_QUEUE}."
 )
 
 
@@ -31,15 +31,15 @@ def opening(report: Calibration) -> Document:
         document.append(Paragraph(Span(f"! {_NOT_RANDOM}", "warn")))
     if scope := _scope(report):
         document.append(aside(f"Only runs {scope}."))
-    if report.graders:
-        document.append(
-            aside(
-                "Fail is positive: TPR is failures caught, TNR is good runs passed. Good enough "
-                f"means that the 95% intervals of both start at {percent(report.good_enough)} "
-                "or above."
-            )
-        )
     return document
+
+
+def legend(report: Calibration) -> Document:
+    text = (
+        "Fail is positive: TPR is failures caught, TNR is good runs passed. Good enough means that "
+        f"the 95% intervals of both start at {percent(report.good_enough)} or above."
+    )
+    return [Heading("How to read this"), aside(text)] if report.graders else []
 
 
 def cautions(report: Calibration) -> Iterator[str]:

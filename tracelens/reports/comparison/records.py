@@ -154,6 +154,9 @@ class Comparison:
         never_graded = not (self.base.tries or self.new.tries)
         if self.difference is None and not (never_graded and self.guardrails):
             return "no shared task has a grade on both sides"
+        graded = [(side.runs - side.ungraded) / side.runs for side in (self.base, self.new)]
+        if graded[1] < graded[0] / 2 and not (self.verdict == "worse" or self.broken_guardrails):
+            return f"{self.new.ungraded:,} of its {self.new.runs:,} runs have no outcome"
         return None
 
     @property

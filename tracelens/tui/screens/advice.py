@@ -57,10 +57,12 @@ def for_review(lens: "Tracelens", selection: Selection, finished: bool) -> list[
     return [*lines, Text(), Text(f"{waiting}`tracelens formats` says why a file is passed over.")]
 
 
-def for_blind_queue(lens: "Tracelens") -> list[Text]:
+def for_blind_queue(lens: "Tracelens", missing: int) -> list[Text]:
     return _page(
         lens,
-        "You have labelled the whole sample.",
+        f"The queue waits for {plural(missing, 'run')} that cannot be found any more."
+        if missing
+        else "You have labelled the whole sample.",
         back="leaves the queue; the Calibrate screen then has the figures",
         next_criterion="switches to another criterion",
         previous_run="goes back to the last run",

@@ -12,7 +12,6 @@ from tracelens.reports.calibration import labels_needed
 from tracelens.text.clean import plural
 from tracelens.tui.screens import advice
 from tracelens.tui.screens.labeller import Labeller
-from tracelens.workspace import Workspace
 
 if TYPE_CHECKING:
     from tracelens.tui.app import Tracelens
@@ -34,13 +33,15 @@ class BlindQueue(Labeller):
         "search",
     )
 
-    def __init__(self, workspace: Workspace, sample: Sample) -> None:
-        super().__init__(workspace)
-        self._order = sample.digests
+    def __init__(self, sample: Sample) -> None:
+        super().__init__()
+        self._whole = self._order = sample.digests
+        """The order leaves out runs that have gone from their files."""
         self._position = 0
         self._keys: dict[str, int] = {}
 
     def on_mount(self) -> None:
+        self._earlier_changes = self.lens.labelling.undoable
         self._go(self._first_open())
 
     def _own(self, digest: str) -> Summary:
@@ -71,7 +72,9 @@ class BlindQueue(Labeller):
         while position < len(self._order) and not (run := self._find(self._order[position])):
             self._order = self._order[:position] + self._order[position + 1 :]  # It has gone.
         self._position = position
-        self.pager.placeholder = advice.for_blind_queue(self.lens)
+        self.pager.placeholder = advice.for_blind_queue(
+            self.lens, len(self._whole) - len(self._order)
+        )
         self.present(run)
 
     async def move(self, by: int, *, labelled: bool = False) -> None:
@@ -97,7 +100,12 @@ class BlindQueue(Labeller):
             self._go(self._order.index(digest))
 
     def give(self, run: Summary, verdict: Verdict) -> None:
-        self.labelling.give(run, verdict, "queue")
+        self.lens.labelling.give(run, verdict, "queue")
+
+    def action_undo(self) -> None:
+        if self.lens.labelling.undoable > self._earlier_changes:
+            return super().action_undo()
+        return self.lens.say("There is nothing to undo in this queue.")
 
     def switch_to(self, name: str) -> None:
         """The run stays, so that it can be labelled on several criteria at one reading."""
@@ -108,11 +116,12 @@ class BlindQueue(Labeller):
     def catch_up(self) -> None:
         super().catch_up()
         if not self.summary:
-            self._go(self._position)
-        self.show_labels()
+            self._order = self._whole
+            self._go(self._first_open())
+        self.draw_marks()
 
-    def show_labels(self) -> None:
-        super().show_labels()
+    def draw_marks(self) -> None:
+        super().draw_marks()
         criterion, run = self.workspace.criterion, self.summary
         prefix = labelled_prefix(map(self._own, self._order), criterion)
         fails = sum(x.verdict == "fail" for done in prefix for x in done.labels_on(criterion))
@@ -136,18 +145,18 @@ class BlindQueue(Labeller):
 async def open_queue(lens: "Tracelens", *, ask: bool) -> None:
     """Enter the newest sample. Runs that are in none get one, if the reviewer agrees."""
     workspace = lens.workspace
-    if not (lens.indexer.complete and len(workspace)):
+    if not len(workspace):
+        raise TracelensError("There are no runs to draw a sample from.")
+    if not lens.indexer.complete:
         raise TracelensError("A sample is drawn from every run, so it waits until all are read.")
     sample, fresh = workspace.sample(), workspace.unsampled()
     draw = f"Draw a sample of the {plural(len(fresh), 'new run' if sample else 'run')}"
 
     async def enter(choice: str) -> None:
         if choice == draw:
-            await lens.enter(
-                BlindQueue(workspace, workspace.store.samples.draw(fresh, workspace.reviewer))
-            )
+            await lens.enter(BlindQueue(workspace.store.samples.draw(fresh, workspace.reviewer)))
         elif sample:
-            await lens.enter(BlindQueue(workspace, sample))
+            await lens.enter(BlindQueue(sample))
 
     if not fresh or not ask:
         return await enter("" if sample else draw)

@@ -49,11 +49,12 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         hints: Sequence[str] = (),
         *,
         select: bool = False,
+        cancelled: Callable[[str], object] | None = None,
     ) -> None:
         super().__init__()
         self._title, self._answer, self._hints = title, answer, hints
         self.input = Input(value, select_on_focus=False)
-        self._select = select
+        self._select, self._cancelled = select, cancelled
         self._below = _Below()
         self._mistake: list[Text] = []
 
@@ -87,6 +88,8 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         await self.submit(self.input.value.strip())
 
     async def action_cancel(self) -> None:
+        if self._cancelled:
+            self._cancelled(self.input.value.strip())
         await cast("Tracelens", self.app).leave()
 
     async def submit(self, value: str) -> None:
@@ -98,8 +101,8 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         except TracelensError as error:
             if isinstance(self, Picker):
                 return lens.complain(error)
-            again = Dialog(self._title, self._answer, value, self._hints)
-            again._mistake = _pointing_at(error)
+            again = Dialog(self._title, self._answer, value, self._hints, cancelled=self._cancelled)
+            again._mistake = _pointing_at(error, lens.size.width - 6)
             await lens.enter(again)
         return None
 
@@ -119,8 +122,12 @@ class Picker(Dialog):
         super().__init__(title, answer)
         self._choices, self._new = choices, new
         self._cursor = 0
-        ways = ["a number", "part of a name"] * bool(choices) + [f"a {new}"] * bool(new)
+        ways = ["a digit" if new else "a digit or part of a name"] * bool(choices) + [
+            f"a {new}"
+        ] * bool(new)
         self.input.placeholder = f"Type {', or '.join(ways)}"
+        if choices and new:
+            self.input.placeholder += " (after a space, if it starts with a digit)"
 
     def _offered(self) -> list[str]:
         typed = self.input.value.strip()
@@ -162,16 +169,20 @@ class Picker(Dialog):
     def action_move(self, by: int) -> None:
         self._cursor = (self._cursor + by) % max(1, len(self._offered()))
 
-    def action_take(self, position: int) -> None:
-        self.app.call_later(self.submit, self._offered()[position])
+    async def action_take(self, position: int) -> None:
+        await self.submit(self._offered()[position])
 
     async def action_submit(self) -> None:
         if offered := self._offered():
             await self.submit(offered[min(self._cursor, len(offered) - 1)])
 
 
-def _pointing_at(error: TracelensError) -> list[Text]:
+def _pointing_at(error: TracelensError, room: int) -> list[Text]:
     if not isinstance(error, QueryError):
         return [Text(one_line(str(error), 600), "bad")]
+    if cell_len(error.text) > room:  # The line has scrolled, so a marker would be misplaced.
+        return [
+            Text(one_line(f"At {error.text[error.start : error.end]}: {error.cause}", 600), "bad")
+        ]
     marker = " " * cell_len(error.text[: error.start]) + "^" * max(1, error.end - error.start)
     return [Text(marker, "bad.strong"), Text(one_line(error.cause, 600), "bad")]

@@ -11,7 +11,6 @@ from tracelens.text.clean import plural
 from tracelens.tui import keys
 from tracelens.tui.screens.report import Report
 from tracelens.tui.screens.tagging import choose_mode
-from tracelens.workspace.labelling import Labelling
 
 
 class Failures(Report):
@@ -19,9 +18,6 @@ class Failures(Report):
 
     tab = "failures"
     footer = ("open", "tag", "rename_mode", "mode_to_criterion", "undo", "filter", "export")
-
-    def on_mount(self) -> None:
-        self._labelling = Labelling(self.workspace)
 
     def build(self) -> Document:
         return failures_document(failures(self.workspace, filter=self.filter))
@@ -37,14 +33,15 @@ class Failures(Report):
         link = self.report.link
         if not (isinstance(link, Item) and isinstance(link.value, Summary)):
             raise TracelensError("Move to a note first.")
-        await choose_mode(self.lens, self._labelling, link.value, self._saved)
+        run = link.value
+        await choose_mode(self.lens, lambda: run, lambda _, message: self._saved(message))
 
     async def action_rename_mode(self) -> None:
         old = self._mode()
         others = [mode.name for mode in failures(self.workspace).modes if mode.name != old]
 
         def rename(new: str) -> None:
-            self._labelling.rename_mode(old, new)
+            self.lens.labelling.rename_mode(old, new)
             self._saved(f"{'Merged' if new in others else 'Renamed'} {old} to {new}.")
 
         choices = dict.fromkeys(others, "merge into this")
@@ -57,7 +54,7 @@ class Failures(Report):
             if not question:
                 raise TracelensError("A criterion needs its question.")
             add_criterion(workspace.config_path, mode, question, after=workspace.criterion)
-            failed = self._labelling.carry_over(mode)
+            failed = self.lens.labelling.carry_over(mode)
             self.lens.reconfigure()
             self._saved(
                 f"{mode} is a criterion: {plural(failed, 'tagged run')} fail, none passes yet."
@@ -68,7 +65,7 @@ class Failures(Report):
         await self.lens.ask(f"The question for {mode}", create, question, [hint])
 
     def action_undo(self) -> None:
-        change = self._labelling.undo()
+        change = self.lens.labelling.undo()
         self._saved(f"Undone: {change.what}" if change else "There is nothing to undo.")
 
     def _mode(self) -> str:
@@ -79,4 +76,5 @@ class Failures(Report):
 
     def _saved(self, message: str) -> None:
         self.lens.say(message, "good")
+        self.lens.count_labelled()
         self.catch_up()

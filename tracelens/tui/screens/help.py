@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 _MOST_WARNINGS = 300
 _LEGEND = (
-    "In the list, ✓ ✗ · is the recorded outcome (a yellow ✓ is a suspect pass), P F U the "
-    "reviewers' label, ! a conflict between them, ~ a stale label, and ✎ a note or mode."
+    "In the list, ✓ ✗ · is the recorded outcome, and ✓ with no-tools or unsupported a suspect "
+    "pass. P F U is the reviewers' label, ! a conflict, ~ a stale label, and ✎ a note or mode."
 )
 
 

@@ -15,16 +15,17 @@ from tracelens.tui import keys
 from tracelens.tui.screens.reader import Reader
 from tracelens.tui.screens.tagging import choose_mode
 from tracelens.tui.widgets.panel import Subject, VerdictPanel
-from tracelens.workspace import Workspace
-from tracelens.workspace.labelling import Labelling
 
 
 class Labeller(Reader):
     BINDINGS = [*keys.LABELLING, *keys.AGENTS]
 
-    def __init__(self, workspace: Workspace) -> None:
+    takes_labels = True
+
+    def __init__(self) -> None:
         super().__init__()
-        self.labelling = Labelling(workspace)
+        self._drafts: dict[tuple[str, str], str] = {}
+        """Notes that were cancelled, by digest and criterion."""
         self.panel = VerdictPanel()
         self.frame = Vertical(self.pager, self.panel, classes="pane active")
         self.summary: Summary | None = None
@@ -77,10 +78,10 @@ class Labeller(Reader):
                     self.drawing.fold_like(before)
         self.pager.show(self.drawing, keep_place=same_run)
         self._trace()
-        self.show_labels()
+        self.draw_marks()
 
-    def show_labels(self) -> None:
-        """Draw the labels as the store has them."""
+    def draw_marks(self) -> None:
+        """Draw all that surrounds the run: its labels as the store has them, notices, titles."""
         subject = None
         if self.summary and self.drawing:
             run = self.summary
@@ -98,7 +99,7 @@ class Labeller(Reader):
     def search(self, text: str) -> None:
         super().search(text)
         self._trace()
-        self.show_labels()
+        self.draw_marks()
 
     def _trace(self) -> None:
         drawing, text = self.drawing, self.pager.found
@@ -154,38 +155,47 @@ class Labeller(Reader):
         shown = one_line(old, len(old) * 8 + 1, reveal=True)
         step = old_step if step is None else step
 
+        subject = run.digest, self.workspace.criterion
+
         def save(text: str) -> None:
-            self.labelling.note(run, old if text == shown else text, step)
-            self.saved(run, "Saved the note." if text else "The run has no note.")
+            grown = self.summary or run  # It may have, while the note was being written.
+            self.lens.labelling.note(grown, old if text == shown else text, step)
+            self.saved(grown, "Saved the note." if text else "The run has no note.")
+
+        def keep(text: str) -> None:
+            self._drafts[subject] = "" if text == shown else text
 
         pointed = self.drawing and step is not None and step < len(self.drawing.run.steps)
         place = self.drawing.place(step or 0) if self.drawing and pointed else "this run"
-        await self.lens.ask(f"Note on {place}", save, shown)
+        draft = self._drafts.pop(subject, "")
+        await self.lens.ask(
+            f"Note on {place}", save, draft or shown, select=bool(draft), cancelled=keep
+        )
 
     async def action_tag(self) -> None:
         run = self._on_screen()
-        await choose_mode(self.lens, self.labelling, run, lambda said: self.saved(run, said))
+        await choose_mode(self.lens, lambda: self.summary or run, self.saved)
 
     def action_undo(self) -> None:
-        if not (change := self.labelling.undo()):
+        if not (change := self.lens.labelling.undo()):
             return self.lens.say("There is nothing to undo.")
         if change.label:
             self.set_criterion(change.label.criterion)
             self.return_to(change.label.digest)
         self.lens.count_labelled()
-        self.show_labels()
+        self.draw_marks()
         return self.lens.say("Undone." if self.blind else f"Undone: {change.what}")
 
     def saved(self, run: Summary, message: str) -> None:
         self.lens.count_labelled(run.digest)
         self.lens.say(message, "good")
-        self.show_labels()
+        self.draw_marks()
 
     def set_criterion(self, name: str) -> None:
         if name != self.workspace.criterion:
             self.workspace.criterion = name
             self.lens.count_labelled()
-            self.show_labels()
+            self.draw_marks()
 
     def action_next_criterion(self) -> None:
         names = self._criteria()
@@ -207,7 +217,7 @@ class Labeller(Reader):
             self.switch_to(self._round[0])
         asked = ", ".join(self._round) or f"{self.workspace.criterion} only"
         self.lens.say(f"Asking of each run: {asked}")
-        self.show_labels()
+        self.draw_marks()
 
     def switch_to(self, name: str) -> None:
         self.set_criterion(name)
@@ -233,4 +243,4 @@ class Labeller(Reader):
         self.drawing.agent = turns[(turns.index(self.drawing.agent) + 1) % len(turns)]
         self.drawing.rebuild()
         self.pager.show(self.drawing)
-        return self.show_labels()
+        return self.draw_marks()

@@ -36,7 +36,7 @@ class Page(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     tab = ""
-    blind = False
+    blind = takes_labels = False
     footer: tuple[str, ...] = ()
     """The ids of the keys that matter most here, in that order."""
     view: Scrolls

@@ -62,14 +62,14 @@ class Report(Sheet):
 
     def rebuild(self, *, keep_place: bool = False) -> None:
         self._wanted, self._keep_place = True, keep_place and self._keep_place
-        self.on_report_built()
+        self._advance()
         if self._builder:
             self._builder.join(_BLINK)
-            self.on_report_built()
+            self._advance()
 
     async def ready(self) -> None:
         def built() -> bool:
-            self.on_report_built()
+            self._advance()
             return not self._builder
 
         await self.until(built)
@@ -78,6 +78,10 @@ class Report(Sheet):
         self.rebuild(keep_place=True)
 
     def on_report_built(self) -> None:
+        self._advance()
+
+    def _advance(self) -> None:
+        """Show a document that has been built, and start on another if one is wanted."""
         built, self._built = self._built, None
         if built is not None:
             self._builder = None
@@ -96,10 +100,16 @@ class Report(Sheet):
         self.frame.border_subtitle = Content("working…") if self._builder else None
 
     def _build(self) -> None:
-        try:
-            self._built = self.build()
-        except Exception as error:
-            self._built = error
+        catalog = self.workspace.catalog
+        built: Document | Exception | None = None
+        while built is None:
+            revision = catalog.revision
+            try:
+                built = self.build()
+            except Exception as error:
+                # Runs that change under a report can leave it with figures that do not add up.
+                built = error if revision == catalog.revision else None
+        self._built = built
         self.post_message(self.Built())
 
     async def action_open(self) -> None:

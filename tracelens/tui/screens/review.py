@@ -14,7 +14,7 @@ from tracelens.errors import TracelensError
 from tracelens.model import Run, Summary, Verdict
 from tracelens.model.label import Origin
 from tracelens.query import Query
-from tracelens.render.marks import dotted, run_costs, run_title, verdict_word
+from tracelens.render.marks import dotted, label_line, run_costs, run_title, verdict_word
 from tracelens.text.clean import plural
 from tracelens.tui import keys
 from tracelens.tui.following import find, latest
@@ -41,7 +41,7 @@ class Review(Labeller):
     selection: Selection
 
     def __init__(self, workspace: Workspace, place: Place) -> None:
-        super().__init__(workspace)
+        super().__init__()
         self.runs = RunList(self._go)
         self.came_from: str | None = None
         """The report that opened these runs."""
@@ -141,7 +141,7 @@ class Review(Labeller):
     def give(self, run: Summary, verdict: Verdict) -> None:
         purpose = self.selection.wanted.aim
         origin: Origin = "disagreements" if purpose == "disagreements" else "review"
-        self.labelling.give(run, verdict, origin, settles=purpose == "conflicts")
+        self.lens.labelling.give(run, verdict, origin, settles=purpose == "conflicts")
 
     @property
     def disputed(self) -> bool:
@@ -158,7 +158,7 @@ class Review(Labeller):
         if self.selection.searching:
             self.catch_up()
         elif 0 < time.monotonic() - self._grew_at - _GROWING_SECONDS < 1:
-            self.show_labels()
+            self.draw_marks()
 
     def catch_up(self) -> None:
         super().catch_up()
@@ -173,7 +173,7 @@ class Review(Labeller):
             self._follow(self.summary, self.drawing.run)
         elif not self._finished:
             self.present(next(self._at_cursor(), None))
-        self.show_labels()
+        self.draw_marks()
 
     def _follow(self, shown: Summary, run: Run) -> None:
         now = latest(self.workspace, shown.key, run)
@@ -199,13 +199,17 @@ class Review(Labeller):
         elif time.monotonic() - self._grew_at < _GROWING_SECONDS:
             lines.append("Still growing: a label holds only for this version.")
         elif run and run.stale and not run.labels:
-            lines.append("Stale: this run has changed since it was labelled.")
+            stale = self.workspace.stale_labels(run)
+            said = "; ".join(
+                label_line(x, x.reviewer, reveal=self.lens.reveal).plain for x in stale
+            )
+            lines.append(f"Stale, since the run has changed: {said}")
         if self.selection.wanted.aim == "conflicts":
             lines.append("Your verdict settles the conflict.")
         return [*(Text(line, "warn") for line in lines), *super().notices()]
 
-    def show_labels(self) -> None:
-        super().show_labels()
+    def draw_marks(self) -> None:
+        super().draw_marks()
         selection, run = self.selection, self.summary
         if run:
             self._place = Place(

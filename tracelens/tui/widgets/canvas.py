@@ -1,13 +1,13 @@
 """The base of every widget: it draws the lines in view, which are kept until it is redrawn."""
 
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style, StyleType
 from rich.text import Span, Text
-from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -56,9 +56,9 @@ class Canvas(Widget):
     def on_resize(self) -> None:
         self.redraw()
 
-    async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get(_ACTION):
-            await self.app.run_action(action, self.screen)
+    def pressed(self, y: int, meta: Mapping[str, Any]) -> str | None:
+        """A click on a line, with the meta of its style. Gives an action for the screen to run."""
+        return meta.get(_ACTION)
 
     def render_line(self, y: int) -> Strip:
         width, height = self.size

@@ -1,12 +1,11 @@
 """A long text of blocks with a cursor. It is anchored on a block, so its length costs nothing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Protocol
 
 from rich.text import Text
-from textual import events
 
 from tracelens.tui.widgets.canvas import Canvas, fitted
 
@@ -125,9 +124,9 @@ class Pager(Canvas):
     def on_mouse_scroll_up(self) -> None:
         self.slide(-_WHEEL)
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
+    def pressed(self, y: int, meta: Mapping[str, Any]) -> None:
         """A click selects a block, and another folds or unfolds it."""
-        clicked = next(islice(self._in_view(), max(0, event.y), None), None)
+        clicked = next(islice(self._in_view(), y, None), None)
         if clicked and self.script:
             if clicked[0] == self.cursor:
                 self.go_to(self.script.toggle(self.block))

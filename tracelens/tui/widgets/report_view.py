@@ -1,7 +1,9 @@
 """A document that scrolls, with a cursor on its links."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rich.text import Text
-from textual import events
 
 from tracelens.render.document import Document, Link
 from tracelens.render.styled import LINK, Drawing
@@ -90,11 +92,12 @@ class ReportView(Canvas):
         super().notify_style_update()
         self._laid_out_for = 0
 
-    async def on_mouse_down(self, event: events.MouseDown) -> None:
-        if (clicked := event.style.meta.get(LINK)) is not None:
-            self._cursor = clicked
-            self.redraw()
-            self.app.call_later(self.app.run_action, "open", self.screen)
+    def pressed(self, y: int, meta: Mapping[str, Any]) -> str | None:
+        if LINK not in meta:
+            return None
+        self._cursor = meta[LINK]
+        self.redraw()
+        return "open"
 
     def on_mouse_scroll_down(self) -> None:
         self.slide(_WHEEL)

@@ -1,11 +1,10 @@
 """The list of runs. Only the rows in view are ever read from the catalog."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
-from textual import events
 from textual.content import Content
 
 from tracelens.model import Summary
@@ -115,14 +114,13 @@ class RunList(Canvas):
         label = label_mark(run, self.lens.workspace.criterion)
         return _Row(short_name(run), one_line(run.experiment), outcome, flags, label)
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        offset = event.get_content_offset(self)
+    def pressed(self, y: int, meta: Mapping[str, Any]) -> None:
         if (
-            offset is not None
-            and self.selection
-            and self._top + offset.y < len(self.selection.keys)
+            self.selection
+            and y in range(self.size.height)
+            and self._top + y < len(self.selection.keys)
         ):
-            self._go(self._top + offset.y)
+            self._go(self._top + y)
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll(_WHEEL)
