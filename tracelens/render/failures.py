@@ -58,7 +58,7 @@ def _ranking(report: Failures) -> Table:
             [
                 Span(mode.name, "strong", Item("mode", mode.name)),
                 str(len(mode.runs)),
-                Bar(len(mode.runs), tone="bad", scale=(0, len(report.modes[0].runs))),
+                Bar(len(mode.runs), 0, len(mode.runs), "bad", scale=(0, len(report.modes[0].runs))),
                 *(f"{counts[name]} of {report.reviewed[name]}" for name in in_columns),
                 *[", ".join(f"{name} {n}" for name, n in counts.most_common())] * in_words,
             ]

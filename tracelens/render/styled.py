@@ -79,9 +79,8 @@ def _bar(bar: Bar, width: int) -> Text:
         return max(0, min(width - 1, round((value - least) / (most - least or 1) * (width - 1))))
 
     marks = [("─", "faint")] * width
-    if bar.low is None or bar.high is None:
-        covered = range(place(max(least, 0)), place(bar.value))
-    else:
+    covered = range(0)
+    if bar.low is not None and bar.high is not None:
         covered = range(place(bar.low), place(bar.high) + 1)
     for position in covered:
         marks[position] = ("━", bar.tone)

@@ -40,7 +40,7 @@ _KINDS = {
         "with notes, for a judge's prompt", "examples{}.jsonl", exports.example_rows
     ),
     "regression items": _Kind(
-        "each run failed by a label, or else by its harness",
+        "runs failed by a label, else by the harness",
         "regressions{}.jsonl",
         exports.regression_rows,
     ),
