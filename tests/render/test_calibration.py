@@ -82,7 +82,7 @@ def test_without_labels_or_grades_it_says_what_to_do(tmp_path):
 
 def test_advice_never_asks_for_more_labels_than_there_are_runs(tmp_path):
     label(workspace := opened(tmp_path, graded("ff" + "p" * 22)), "ff" + "p" * 22)
-    assert "even labelling every run would not tell" in text(workspace)
+    assert "these runs are too few to settle it" in text(workspace)
 
 
 def test_an_ungraded_criterion_says_how_to_grade_it(tmp_path):

@@ -100,3 +100,13 @@ async def test_runs_that_go_missing_do_not_end_the_sample(tmp_path):
         await user.sees("cannot be found")
         (tmp_path / "away").rename(path)
         await user.sees("Run 2 of 5")
+
+
+async def test_going_back_works_through_the_skipped_runs(tmp_path):
+    async with using(numbered(tmp_path), blind=True) as user:
+        await user.type("]p]")
+        assert "1 pass, 0 fail, 2 unsure" in user.screen
+        await user.type("[[[f")
+        assert "Run 3 of 5" in user.screen
+        await user.type(f"fsrow{ENTER}{ESCAPE}")
+        assert "Run 4 of 5" in user.screen

@@ -24,7 +24,12 @@ LABELLING = [
     _key("c", "next_criterion", "criterion", "Switch to the next criterion"),
     _key("C", "choose_criterion", "", "Choose a criterion, or name a new one"),
     _key("a", "all_criteria", "", "Ask every criterion before going on, or stop that"),
-    _key("right_square_bracket,right", "next_run", "next", "Next run"),
+    _key(
+        "right_square_bracket,right",
+        "next_run",
+        "next",
+        "Next run; in the blind queue, skipping one saves unsure",
+    ),
     _key("left_square_bracket,left", "previous_run", "", "Previous run"),
 ]
 MOVING = [

@@ -11,7 +11,7 @@ from tracelens.model import HARNESS, OUTCOME, Grade, GradeRow
 _RESOLVED = ("resolved_ids", "ids_resolved", "resolved")
 _TRIED = ("unresolved_ids", "ids_unresolved", "generated")
 _UNRESOLVED = {
-    **dict.fromkeys(_TRIED, "Not resolved."),
+    **dict.fromkeys(_TRIED, "Not resolved. Only the run's own report.json says which tests fail."),
     **dict.fromkeys(("error_ids", "no_logs"), "The evaluation ended in an error."),
     **dict.fromkeys(("empty_patch_ids", "no_generation"), "There was no patch."),
 }

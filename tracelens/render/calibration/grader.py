@@ -92,11 +92,7 @@ def _advice(report: GraderReport) -> Document:
     if not report.more_labels:
         return []
     if report.more_labels > report.unlabelled:
-        return [
-            aside(
-                "At these rates, even labelling every run would not tell whether it is good enough."
-            )
-        ]
+        return [aside("If its rates so far hold, these runs are too few to settle it.")]
     more = plural(int(float(f"{report.more_labels:.2g}")), "more label")
     where = f" in {report.split}" if report.split else ""
     return [aside(f"At these rates, about {more}{where} would tell whether it is good enough.")]

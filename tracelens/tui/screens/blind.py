@@ -1,5 +1,6 @@
 """The blind queue: a sample in its frozen order, with all the evidence and no verdict."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -7,6 +8,7 @@ from textual.content import Content
 from tracelens.errors import TracelensError
 from tracelens.labels import Sample, labelled_prefix
 from tracelens.model import Summary, Verdict
+from tracelens.model.label import consensus
 from tracelens.render.marks import dotted, run_costs
 from tracelens.reports.calibration import labels_needed
 from tracelens.text.clean import plural
@@ -37,7 +39,7 @@ class BlindQueue(Labeller):
         super().__init__()
         self._whole = self._order = sample.digests
         """The order leaves out runs that have gone from their files."""
-        self._position = 0
+        self._position, self._revisiting = 0, False
         self._keys: dict[str, int] = {}
 
     def on_mount(self) -> None:
@@ -60,6 +62,13 @@ class BlindQueue(Labeller):
         )
         return next(open_ones, len(self._order))
 
+    def _next_after_label(self) -> int:
+        """The first open run, unless the reviewer has gone back to work through skipped ones."""
+        first_open, criterion = self._first_open(), self.workspace.criterion
+        later = range(self._position + 1, first_open) if self._revisiting else ()
+        labels = ((n, self._own(self._order[n]).labels_on(criterion)) for n in later)
+        return next((n for n, own in labels if consensus(own) == "unknown"), first_open)
+
     def _find(self, digest: str) -> Summary | None:
         run = next(self.workspace.at([self._keys.get(digest, 0)]), None)
         if not (run and run.digest == digest):
@@ -81,10 +90,10 @@ class BlindQueue(Labeller):
         run = self.summary
         if labelled:
             before = self._position
-            self._go(self._first_open())
-            if self.summary and (passed := self._position - before - 1) > 0:
+            self._go(self._next_after_label())
+            if self.summary and (between := self._position - before - 1) > 0:
                 self.lens.say(
-                    f"Saved, and passed {plural(passed, 'run')} that you had labelled.", "good"
+                    f"Saved. Moved past {plural(between, 'run')} labelled earlier.", "good"
                 )
         elif by > 0 and run and not self._is_done(run.digest, self.workspace.criterion):
             await self.action_label("unknown")
@@ -100,6 +109,7 @@ class BlindQueue(Labeller):
             self._go(self._order.index(digest))
 
     def give(self, run: Summary, verdict: Verdict) -> None:
+        self._revisiting = self._position < self._first_open()
         self.lens.labelling.give(run, verdict, "queue")
 
     def action_undo(self) -> None:
@@ -124,7 +134,7 @@ class BlindQueue(Labeller):
         super().draw_marks()
         criterion, run = self.workspace.criterion, self.summary
         prefix = labelled_prefix(map(self._own, self._order), criterion)
-        fails = sum(x.verdict == "fail" for done in prefix for x in done.labels_on(criterion))
+        verdicts = Counter(consensus(done.labels_on(criterion)) for done in prefix)
         needed = labels_needed(prefix, criterion, self.workspace.config.calibration.good_enough)
         left = len(self._order) - len(prefix)
         if needed is None or not left:
@@ -138,7 +148,9 @@ class BlindQueue(Labeller):
         where = f"Run {self._position + 1:,} of {len(self._order):,}"
         costs = dotted((where, plural(run.calls, "call"), run_costs(run))) if run else None
         self.frame.border_title = costs and Content(costs)
-        progress = f"{len(prefix):,} labelled, {plural(fails, 'failure')}"
+        progress = (
+            f"{verdicts['pass']:,} pass, {verdicts['fail']:,} fail, {verdicts['unknown']:,} unsure"
+        )
         self.frame.border_subtitle = Content(dotted((progress, outlook)))
 
 

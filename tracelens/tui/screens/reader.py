@@ -45,6 +45,13 @@ class Reader(Page):
         if text:
             self._to_match(0)
 
+    async def action_back(self) -> None:
+        """A search is the first thing to back out of."""
+        if self.pager.found:
+            self.search("")
+        else:
+            await super().action_back()
+
     def action_next_match(self) -> None:
         self._to_match(1)
 

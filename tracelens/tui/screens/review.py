@@ -259,14 +259,14 @@ class Review(Labeller):
         await self.lens.choose("Order", advice.ORDERS, apply, new="field (with - for most first)")
 
     async def action_back(self) -> None:
-        if self.came_from:
+        if self.pager.found not in ("", Query(self.selection.wanted.filter).needed_text):
+            self.search("")
+        elif self.came_from:
             report, self.came_from = self.came_from, None
             self.select(Wanted(), self.summary)
             await self.lens.action_go(report)
         elif self.selection.wanted != Wanted():
             self.select(Wanted(), self.summary)
-        else:
-            self.search("")
 
     def action_switch_pane(self) -> None:
         in_list = self.view is self.pager and self.runs.display
