@@ -15,6 +15,10 @@ _BLOB_PARTS = {
 _BLOB_KEYS = ("source", "data", "file_data", "file_id", "file_url", "base64")
 
 
+def message_text(message: dict[str, Any]) -> str:
+    return content_text(message.get("content")) or ""
+
+
 def content_text(content: Any) -> str | None:
     """Text parts joined and blobs named; any other JSON value as JSON. None stays None."""
     if content is None or isinstance(content, str):

@@ -1,5 +1,6 @@
 """A run without its transcript: what lists, filters and reports work from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any
@@ -173,6 +174,11 @@ _plain_values = attrgetter(*_PLAIN)
 _values_of_usage, _values_of_grade, _values_of_tally = (
     attrgetter(*(f.name for f in fields(kind))) for kind in (Usage, Grade, Tally)
 )
+
+
+def is_among(name: str, fields: Iterable[str]) -> bool:
+    """Whether a name, as a user would type it, stands for one of these fields."""
+    return not {field.lower() for field in fields}.isdisjoint(full_names(name))
 
 
 def full_names(name: str) -> list[str]:

@@ -12,7 +12,7 @@ from tracelens.errors import suggestion
 from tracelens.model import OUTCOME, Summary, parse_verdict
 from tracelens.model.facts import SPLITS
 from tracelens.model.label import consensus, in_conflict
-from tracelens.model.summary import ALIASES, FIELDS, full_names
+from tracelens.model.summary import ALIASES, FIELDS, is_among
 from tracelens.query.syntax import QueryError, Term, Value, parse
 
 
@@ -95,7 +95,7 @@ class Query:
                     if not any(map(_matcher(value), flags)):
                         hint = suggestion(value.text, flags)
                         raise self._error(f"There is no flag {value.text}. {hint}", value)
-            elif name not in {*_KEYWORDS, *FIELDS, *ALIASES} and own.isdisjoint(full_names(name)):
+            elif name not in {*_KEYWORDS, *FIELDS, *ALIASES} and not is_among(name, own):
                 hint = suggestion(name, {*_KEYWORDS, *FIELDS, *ALIASES, *own})
                 cause = f'No run has a field {name}. {hint} To search for text, "quote it".'
                 raise QueryError(cause, self.text, term.start, term.start + len(name))

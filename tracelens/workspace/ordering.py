@@ -6,7 +6,7 @@ from typing import Any
 from tracelens import flags
 from tracelens.errors import TracelensError, suggestion
 from tracelens.model import Summary
-from tracelens.model.summary import ALIASES, FIELDS, full_names
+from tracelens.model.summary import ALIASES, FIELDS, is_among
 from tracelens.workspace.workspace import Workspace
 
 BY_FLAGS = "flags"
@@ -32,7 +32,7 @@ def ordered(runs: Iterable[Summary], order: str) -> list[int]:
 def check_order(workspace: Workspace, order: str) -> None:
     """Refuse a field that no run has."""
     name, known = order.removeprefix("-"), {BY_FLAGS, *FIELDS, *ALIASES, *workspace.catalog.fields}
-    if order and {field.lower() for field in known}.isdisjoint(full_names(name)):
+    if order and not is_among(name, known):
         raise TracelensError(f"No run has a field {name} to order by. {suggestion(name, known)}")
 
 

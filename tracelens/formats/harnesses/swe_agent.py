@@ -9,7 +9,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.base import RecordFormat
-from tracelens.formats.content import content_text
+from tracelens.formats.content import content_text, message_text
 from tracelens.formats.harnesses.naming import fingerprint_of, stem_of
 from tracelens.formats.harnesses.shell_output import without_closing_lines
 from tracelens.formats.source import Source
@@ -88,7 +88,7 @@ def _transcript_of(attempt: dict[str, Any]) -> Transcript:
     history = [m for m in values.objects(attempt.get("history")) if not m.get("is_demo")]
     for message in takewhile(lambda message: message.get("role") != "assistant", history):
         role = message.get("role")
-        transcript.say("system" if role == "system" else "user", _text(message))
+        transcript.say("system" if role == "system" else "user", message_text(message))
     functions: dict[str, deque[dict[str, Any]]] = defaultdict(deque)
     for message in history:
         for request in values.objects(message.get("tool_calls"))[:1]:
@@ -99,10 +99,6 @@ def _transcript_of(attempt: dict[str, Any]) -> Transcript:
     return transcript
 
 
-def _text(message: dict[str, Any]) -> str:
-    return content_text(message.get("content")) or ""
-
-
 def _action(step: dict[str, Any]) -> str:
     return (values.text(step.get("action")) or "").strip()
 
@@ -110,9 +106,12 @@ def _action(step: dict[str, Any]) -> str:
 def _steps_in(history: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     for message, reply in zip(history, [*history[1:], {}], strict=False):
         if message.get("role") == "assistant":
-            step = {"thought": message.get("thought", _text(message)), "action": _action(message)}
+            step = {
+                "thought": message.get("thought", message_text(message)),
+                "action": _action(message),
+            }
             if reply.get("role") in ("user", "tool"):
-                step["observation"] = _text(reply).removeprefix("OBSERVATION:\n")
+                step["observation"] = message_text(reply).removeprefix("OBSERVATION:\n")
             yield step
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracelens.formats import values
 from tracelens.formats.base import RecordFormat
-from tracelens.formats.content import content_text
+from tracelens.formats.content import message_text
 from tracelens.formats.dialects import openai_chat
 from tracelens.formats.harnesses.naming import experiment_of, stem_of
 from tracelens.formats.source import Source
@@ -112,17 +112,14 @@ def _unlike(made: dict[str, Any], expected: Any) -> list[str]:
     return [name for name in wanted | made if made.get(name) != wanted.get(name)]
 
 
-def _text(message: dict[str, Any]) -> str:
-    return content_text(message.get("content")) or ""
-
-
 def _is_output(message: dict[str, Any]) -> bool:
-    return message.get("role") == "user" and _text(message).startswith(_OUTPUT)
+    return message.get("role") == "user" and message_text(message).startswith(_OUTPUT)
 
 
 def _in_text(messages: list[dict[str, Any]]) -> bool:
     return not any(map(openai_chat.claims, messages)) and any(
-        _is_output(message) or (message.get("role") == "assistant" and _ACTION in _text(message))
+        _is_output(message)
+        or (message.get("role") == "assistant" and _ACTION in message_text(message))
         for message in messages
     )
 
@@ -131,7 +128,7 @@ def _as_calls(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """A text strategy's messages as the tool-calling strategy would have written them."""
     for message, following in zip(messages, [*messages[1:], None], strict=True):
         if _is_output(message):
-            result = _text(message).removeprefix(_OUTPUT).removeprefix(" ")
+            result = message_text(message).removeprefix(_OUTPUT).removeprefix(" ")
             yield {"role": "tool", "content": result}
         elif message.get("role") == "assistant":
             yield _reply(message, following)
@@ -141,7 +138,7 @@ def _as_calls(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 def _reply(message: dict[str, Any], following: dict[str, Any] | None) -> dict[str, Any]:
     """What follows tells a call from speech: an action it cannot parse, the harness says aloud."""
-    text = _text(message)
+    text = message_text(message)
     thought, _, rest = text.rpartition(_ACTION if _ACTION in text else "</think>")
     action = _first_object(rest)
     name = action.get("name")

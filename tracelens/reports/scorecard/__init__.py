@@ -4,7 +4,7 @@ import re
 
 from tracelens.errors import TracelensError, suggestion
 from tracelens.model import Summary
-from tracelens.model.summary import ALIASES, FIELDS, full_names
+from tracelens.model.summary import ALIASES, FIELDS, is_among
 from tracelens.query import quoted
 from tracelens.reports.scorecard.board import Board
 from tracelens.reports.scorecard.experiments import Experiment, in_time_order
@@ -50,7 +50,7 @@ def scorecard(
 
 def _check_field(by: str, workspace: Workspace) -> None:
     known = {"flag", *FIELDS, *ALIASES, *(name.lower() for name in workspace.catalog.fields)}
-    if known.isdisjoint(full_names(by)):
+    if not is_among(by, known):
         raise TracelensError(f"no run has a field {by} to group by. {suggestion(by, known)}")
 
 

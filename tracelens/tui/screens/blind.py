@@ -52,14 +52,14 @@ class BlindQueue(Labeller):
         return Summary(digest=digest, labels=own)
 
     def _is_done(self, digest: str, criterion: str) -> bool:
-        return any(label.verdict for label in self._own(digest).labels_on(criterion))
+        label = self.workspace.store.label_by(self.workspace.reviewer, digest, criterion)
+        return bool(label and label.verdict)
+
+    def _is_open(self, digest: str) -> bool:
+        return not all(self._is_done(digest, criterion) for criterion in self.asked)
 
     def _first_open(self) -> int:
-        open_ones = (
-            position
-            for position, digest in enumerate(self._order)
-            if not all(self._is_done(digest, criterion) for criterion in self.asked)
-        )
+        open_ones = (n for n, digest in enumerate(self._order) if self._is_open(digest))
         return next(open_ones, len(self._order))
 
     def _next_after_label(self) -> int:
@@ -109,7 +109,7 @@ class BlindQueue(Labeller):
             self._go(self._order.index(digest))
 
     def give(self, run: Summary, verdict: Verdict) -> None:
-        self._revisiting = self._position < self._first_open()
+        self._revisiting = not self._is_open(run.digest)
         self.lens.labelling.give(run, verdict, "queue")
 
     def action_undo(self) -> None:

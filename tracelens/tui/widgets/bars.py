@@ -58,7 +58,7 @@ class StatusBar(Canvas):
                 facts.append(Text(f"indexing {progress.share or 0:.0%}", "accent"))
             if lens.judging:
                 facts.append(Text(lens.judging.status, "accent"))
-            if count := len(lens.warnings):
+            if count := len(lens.themes.problems) + len(lens.indexer.problems):
                 facts.append(
                     clickable(
                         Text(f"⚠ {plural(count, 'warning')} ({lens.key_for('warnings')})", "warn"),

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tracelens.tui.app import Tracelens
 
 _ACTION = "action"
+_WHEEL = 3
 
 
 def clickable(text: Text, action: str) -> Text:
@@ -59,6 +60,15 @@ class Canvas(Widget):
     def pressed(self, y: int, meta: Mapping[str, Any]) -> str | None:
         """A click on a line, with the meta of its style. Gives an action for the screen to run."""
         return meta.get(_ACTION)
+
+    def wheeled(self, rows: int) -> None:
+        """The mouse wheel has turned, downwards if `rows` is positive."""
+
+    def on_mouse_scroll_down(self) -> None:
+        self.wheeled(_WHEEL)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.wheeled(-_WHEEL)
 
     def render_line(self, y: int) -> Strip:
         width, height = self.size

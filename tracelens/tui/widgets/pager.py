@@ -9,7 +9,6 @@ from rich.text import Text
 
 from tracelens.tui.widgets.canvas import Canvas, fitted
 
-_WHEEL = 3
 _MOST_KEPT = 500
 
 
@@ -118,11 +117,8 @@ class Pager(Canvas):
     def on_resize(self) -> None:
         self.relayout()
 
-    def on_mouse_scroll_down(self) -> None:
-        self.slide(_WHEEL)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.slide(-_WHEEL)
+    def wheeled(self, rows: int) -> None:
+        self.slide(rows)
 
     def pressed(self, y: int, meta: Mapping[str, Any]) -> None:
         """A click selects a block, and another folds or unfolds it."""

@@ -9,7 +9,7 @@ from tracelens.render.document import Document, Link
 from tracelens.render.styled import LINK, Drawing
 from tracelens.tui.widgets.canvas import Canvas, fitted
 
-_WHEEL = 3
+_ROWS_A_STEP = 3
 
 
 class ReportView(Canvas):
@@ -42,7 +42,7 @@ class ReportView(Canvas):
         line, column = self._places.get(self._cursor, (0, 0))
         beyond = [n for n in self._in_view() if (self._places[n][0] - line) * by > 0]
         if not beyond:
-            self.slide(by * _WHEEL)
+            self.slide(by * _ROWS_A_STEP)
             line = self._places.get(self._cursor, (0, 0))[0] if self.link is None else line
             beyond = [n for n in self._in_view() if (self._places[n][0] - line) * by > 0]
         if beyond:
@@ -99,11 +99,8 @@ class ReportView(Canvas):
         self.redraw()
         return "open"
 
-    def on_mouse_scroll_down(self) -> None:
-        self.slide(_WHEEL)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.slide(-_WHEEL)
+    def wheeled(self, rows: int) -> None:
+        self.slide(rows)
 
     def _in_view(self) -> list[int]:
         lines = range(self._top, self._top + (self.size.height or self.app.size.height))

@@ -14,7 +14,6 @@ from tracelens.tui.selection import Selection
 from tracelens.tui.widgets.canvas import Canvas, apart, fitted
 
 _MARGIN = 2
-_WHEEL = 3
 _MARKS = 6
 """The cells of a row that hold its cursor, outcome and label."""
 _ROOM_FOR_FLAGS = 9
@@ -122,13 +121,7 @@ class RunList(Canvas):
         ):
             self._go(self._top + y)
 
-    def on_mouse_scroll_down(self) -> None:
-        self._scroll(_WHEEL)
-
-    def on_mouse_scroll_up(self) -> None:
-        self._scroll(-_WHEEL)
-
-    def _scroll(self, rows: int) -> None:
+    def wheeled(self, rows: int) -> None:
         self._top, self._follows = self._top + rows, False
         self.redraw()
 
