@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from tests.reports.scoring import folder_of, trials
 from tracelens.cli import main
+from tracelens.model.facts import SPLITS, split_of
 
 
 def run(*arguments):
@@ -81,3 +82,15 @@ def test_a_configuration_that_several_paths_leave_unused_is_named(good, bad):
     (good / "tracelens.toml").write_text("[outcome]\npass_at = 0.5\n")
     assert "tracelens.toml: not used" in run("stats", good, bad).stderr
     assert run("stats", good, good / "runs.jsonl").stderr == ""
+
+
+def test_compare_and_failures_take_a_split(good, bad, tmp_path):
+    split = split_of("T1")
+    inside = sum(split_of(f"T{n}") == split for n in range(8))
+    assert 0 < inside < 8
+    assert lines(run("compare", good, bad, "--split", split, "--json"))[0]["tasks"] == inside
+    noted = lines(run("list", good, "--filter", "task:T1", "--json"))[0]["digest"]
+    (tmp_path / "notes.csv").write_text(f"digest,verdict,reviewer,note\n{noted},fail,a,Slow.\n")
+    run("labels", "import", good, tmp_path / "notes.csv")
+    for name in SPLITS:
+        assert len(lines(run("failures", good, "--split", name, "--json"))) == (name == split)

@@ -7,6 +7,7 @@ import click
 
 from tracelens.cli import options
 from tracelens.cli.output import print_document, print_json
+from tracelens.query import within_split
 from tracelens.render.failures import failures_document
 from tracelens.reports.failures import failures
 
@@ -14,16 +15,22 @@ from tracelens.reports.failures import failures
 @click.command("failures")
 @options.paths_argument
 @options.filter_option
+@options.split_option
 @options.json_option
 @options.markdown_option
 @options.workspace_options
 def failure_modes(
-    paths: tuple[Path, ...], filter: str, as_json: bool, markdown: bool, **given: Any
+    paths: tuple[Path, ...],
+    filter: str,
+    split: str | None,
+    as_json: bool,
+    markdown: bool,
+    **given: Any,
 ) -> None:
     """Rank the failure modes, with their notes."""
     workspace = options.opened(paths, **given)
     options.warn_of_unapplied_labels(workspace)
-    report = failures(workspace, filter=filter)
+    report = failures(workspace, filter=within_split(filter, split))
     if as_json:
         print_json(report.to_json())
     else:

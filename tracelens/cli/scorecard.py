@@ -8,6 +8,7 @@ import click
 from tracelens.cli import options as shared
 from tracelens.cli.output import print_document, print_json, tell, warn
 from tracelens.errors import TracelensError
+from tracelens.query import within_split
 from tracelens.render.comparison import comparison_document, gate_reason
 from tracelens.render.scorecard import scorecard_document
 from tracelens.reports import comparison
@@ -53,6 +54,7 @@ def stats(
 @click.option("--new", multiple=True, metavar="NAME", help="With one path: a variant. Repeatable.")
 @click.option("--gate", is_flag=True, help="Exit 1 on a significant drop or a broken guardrail.")
 @shared.filter_option
+@shared.split_option
 @shared.json_option
 @shared.markdown_option
 @shared.workspace_options
@@ -62,6 +64,7 @@ def compare(
     new: tuple[str, ...],
     gate: bool,
     filter: str,
+    split: str | None,
     as_json: bool,
     markdown: bool,
     **options: Any,
@@ -72,6 +75,7 @@ def compare(
     """
     if len(paths) > 1 and (base or new):
         raise click.UsageError("--base and --new name the experiments of a single path.")
+    filter = within_split(filter, split)
     first, *others = (shared.opened([path], **options) for path in paths)
     if others:
         comparisons = [comparison.compare(first, other, filter=filter) for other in others]

@@ -1,6 +1,6 @@
 """The filter language."""
 
 from tracelens.query.matching import STATES, Context, Query
-from tracelens.query.syntax import QueryError, quoted
+from tracelens.query.syntax import QueryError, quoted, within_split
 
-__all__ = ["STATES", "Context", "Query", "QueryError", "quoted"]
+__all__ = ["STATES", "Context", "Query", "QueryError", "quoted", "within_split"]

@@ -72,6 +72,10 @@ def parse(text: str) -> list[Term]:
     return terms
 
 
+def within_split(filter: str, split: str | None) -> str:
+    return f"{filter} split:{split}".strip() if split else filter
+
+
 def quoted(value: object) -> str:
     """A value, or a field's name, spelt so that a filter matches exactly it."""
     text = str(value).lower() if isinstance(value, bool) else str(value)

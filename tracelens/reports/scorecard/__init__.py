@@ -5,7 +5,7 @@ import re
 from tracelens.errors import TracelensError, suggestion
 from tracelens.model import Summary
 from tracelens.model.summary import ALIASES, FIELDS, is_among
-from tracelens.query import quoted
+from tracelens.query import quoted, within_split
 from tracelens.reports.scorecard.board import Board
 from tracelens.reports.scorecard.experiments import Experiment, in_time_order
 from tracelens.reports.scorecard.records import ClusterBy, Figure, Group, Scorecard
@@ -28,7 +28,7 @@ def scorecard(
     _check_field(by, workspace)
     if cluster not in ("task", "world"):
         raise TracelensError(f"intervals are clustered by task or by world, not by {cluster}")
-    filter = f"{filter} split:{split}".strip() if split else filter
+    filter = within_split(filter, split)
     boards: dict[str | None, Board] = {}
     experiments: dict[str, Experiment] = {}
     for run in workspace.summaries(filter):
